@@ -1,0 +1,113 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/quern-mr/quern/bench/dataset"
+)
+
+// A contender is one way to do a case's job.
+type contender struct {
+	name  string // unique within a case
+	peer  string // its name for -peers; empty for Quern's own programs
+	tools []tool
+	// commands returns the argument lists of the processes, which start together in j.dir.
+	commands func(j job) [][]string
+	results  string // a pattern under j.dir
+	slow     bool   // too slow to be worth a warm-up
+	goals    []goal
+
+	data   *dataset.Set // replaces the case's
+	digest digester     // replaces the case's
+}
+
+// A job is what a contender is given for one run.
+type job struct {
+	*workspace
+	input input
+	dir   string // fresh and empty
+}
+
+// An input is a folder and the paths of the files in it.
+type input struct {
+	dir   string
+	files []string
+}
+
+func findInput(dir, pattern string) (input, error) {
+	files, err := findFiles(dir, pattern)
+	return input{dir, files}, err
+}
+
+func (c contender) named(name string) contender {
+	c.name = name
+	return c
+}
+
+func (c contender) wants(goals ...goal) contender {
+	c.goals = goals
+	return c
+}
+
+func (c contender) on(data *dataset.Set) contender {
+	c.data = data
+	return c
+}
+
+// single is the commands of a contender that is one process.
+func single(args ...[]string) [][]string { return [][]string{slices.Concat(args...)} }
+
+func quernProgram(pkg string, leading []string, flags func(job) []string) contender {
+	return contender{
+		name: "quern", tools: []tool{goProgram(pkg)}, results: "out/part-*",
+		commands: func(j job) [][]string {
+			return single([]string{j.program(pkg)}, leading, []string{"-q", "-o", "out"}, flags(j), []string{j.input.dir})
+		},
+	}
+}
+
+func fixed(flags ...string) func(job) []string { return func(job) []string { return flags } }
+
+func example(name string, flags ...string) contender {
+	return quernProgram("examples/"+name, []string{"--no-sync"}, fixed(flags...))
+}
+
+func syncingExample(name string) contender {
+	return quernProgram("examples/"+name, nil, fixed()).named("quern, syncing")
+}
+
+func quernRun(flags ...string) contender {
+	return quernProgram("cmd/quern", []string{"run", "--no-sync"}, fixed(flags...))
+}
+
+func quernWithParser() contender {
+	c := quernProgram("cmd/quern", []string{"run", "--no-sync"}, func(j job) []string {
+		return []string{"--map", j.parserCommand(), "--aggregate", "count"}
+	})
+	c.tools = append(c.tools, python)
+	return c
+}
+
+func classicCluster() contender {
+	return contender{
+		name: "coordinator, 2 workers", tools: []tool{classicPrograms}, results: "mr-out-*",
+		commands: func(j job) [][]string {
+			const socket = "sock"
+			coordinator := slices.Concat([]string{j.classic("main/mrcoordinator"), socket}, j.input.files)
+			worker := []string{j.classic("main/mrworker"), j.classic("mrapps/wc.so"), socket}
+			return [][]string{coordinator, worker, worker}
+		},
+	}
+}
+
+func classicSequential() contender {
+	return contender{
+		name: "mrsequential", tools: []tool{classicPrograms}, results: "mr-out-*",
+		commands: func(j job) [][]string {
+			return single([]string{j.classic("main/mrsequential"), j.classic("mrapps/wc.so")}, j.input.files)
+		},
+	}
+}
+
+func (j job) classic(path string) string { return filepath.Join(j.repo, "src", path) }

@@ -1,0 +1,114 @@
+// Package dataset makes the benchmark's seeded inputs and keeps them on disk.
+// It knows nothing of the programs that read them.
+package dataset
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// A Set is a folder of files of whole lines. The cache goes by Name alone,
+// so a set whose contents change needs a new name.
+type Set struct {
+	Name     string
+	files    int
+	fileSize int // before compression; the line that reaches it is the last
+	seed     int64
+	gzipped  bool
+	shape    shape
+}
+
+// A shape returns what appends the next line of one file, without its newline.
+type shape func(file int, r *rand.Rand) (appendLine func([]byte) []byte, err error)
+
+// Ensure returns the set's folder under cache, and makes it first if it is missing.
+// The folder gets its name only once it is whole.
+func (s *Set) Ensure(ctx context.Context, cache string) (string, error) {
+	dir := filepath.Join(cache, s.Name)
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return dir, err
+	}
+	if err := os.MkdirAll(cache, 0o755); err != nil {
+		return "", err
+	}
+	partial, err := os.MkdirTemp(cache, s.Name+".partial-")
+	if err != nil {
+		return "", err
+	}
+	if err = s.writeFiles(ctx, partial); err == nil {
+		// A power cut must not leave short files under the name, nor write-back disturb a timed run.
+		syscall.Sync()
+		err = os.Rename(partial, dir)
+	}
+	if err != nil {
+		return "", errors.Join(fmt.Errorf("make data %s: %w", s.Name, err), os.RemoveAll(partial))
+	}
+	return dir, nil
+}
+
+func (s *Set) writeFiles(ctx context.Context, dir string) error {
+	errs := make([]error, runtime.GOMAXPROCS(0))
+	var writers sync.WaitGroup
+	for w := range errs {
+		writers.Go(func() {
+			for file := w; file < s.files && errs[w] == nil; file += len(errs) {
+				errs[w] = errors.Join(s.writeFile(dir, file), ctx.Err())
+			}
+		})
+	}
+	writers.Wait()
+	return errors.Join(errs...)
+}
+
+// fileName pads the number, so that the names sort as the numbers do.
+func (s *Set) fileName(file int) string {
+	name := fmt.Sprintf("part-%0*d.txt", len(strconv.Itoa(s.files-1)), file)
+	if s.gzipped {
+		name += ".gz"
+	}
+	return name
+}
+
+func (s *Set) writeFile(dir string, file int) (err error) {
+	f, err := os.Create(filepath.Join(dir, s.fileName(file)))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	if !s.gzipped {
+		return s.writeLines(f, file)
+	}
+	compressor, err := gzip.NewWriterLevel(f, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.writeLines(compressor, file), compressor.Close())
+}
+
+func (s *Set) writeLines(w io.Writer, file int) error {
+	appendLine, err := s.shape(file, rand.New(rand.NewSource(s.seed+int64(file))))
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(w, min(s.fileSize, 1<<20))
+	var line []byte
+	for size := 0; size < s.fileSize; size += len(line) {
+		line = append(appendLine(line[:0]), '\n')
+		if _, err := buffered.Write(line); err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/quern-mr/quern/bench/measure"
+)
+
+// A match is one case under way.
+type match struct {
+	benchCase
+	workspace *workspace
+	inputs    map[string]input   // by contender
+	expected  map[string]witness // by input folder
+}
+
+// A witness is the first result for an input, which all later ones must equal.
+type witness struct {
+	contender string
+	digest    digest
+}
+
+// runCase gives each contender one run a round, so that a drift in the machine's speed hits all alike.
+func runCase(ctx context.Context, w *workspace, c benchCase, rounds int) (results, error) {
+	m := match{c, w, map[string]input{}, map[string]witness{}}
+	if err := m.prepare(ctx); err != nil {
+		return nil, err
+	}
+	const warmUp = 0
+	measured := results{}
+	for round := warmUp; round <= rounds; round++ {
+		for _, who := range c.contenders {
+			if round == warmUp && who.slow {
+				continue
+			}
+			usage, err := m.runOnce(ctx, who)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", who.name, err)
+			}
+			if round != warmUp {
+				log.Printf("%s %d/%d: %s %.3f s", c.name, round, rounds, who.name, usage.Wall.Seconds())
+				measured[who.name] = append(measured[who.name], usage)
+			}
+		}
+	}
+	return measured, nil
+}
+
+func (m *match) prepare(ctx context.Context) (err error) {
+	log.Printf("%s: preparing", m.name)
+	for _, who := range m.contenders {
+		if err := m.workspace.prepare(ctx, who.tools); err != nil {
+			return err
+		}
+		if m.inputs[who.name], err = m.inputOf(ctx, who); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *match) inputOf(ctx context.Context, who contender) (input, error) {
+	if m.takesBooks && m.workspace.books != "" {
+		return findInput(m.workspace.books, "pg-*.txt")
+	}
+	dir, err := cmp.Or(who.data, m.data).Ensure(ctx, filepath.Join(m.workspace.dir, "data"))
+	if err != nil {
+		return input{}, err
+	}
+	return findInput(dir, "part-*")
+}
+
+// runOnce times a contender in a fresh folder, checks its result and removes the folder.
+func (m *match) runOnce(ctx context.Context, who contender) (usage measure.Usage, err error) {
+	in := m.inputs[who.name]
+	// The run before may have pushed the input out of the page cache.
+	if err := copyFiles(io.Discard, in.files); err != nil {
+		return usage, err
+	}
+	dir, err := os.MkdirTemp(m.workspace.dir, "run-")
+	if err != nil {
+		return usage, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if usage, err = measure.Run(ctx, dir, who.commands(job{m.workspace, in, dir})...); err != nil {
+		return usage, err
+	}
+	return usage, m.check(who, dir)
+}
+
+func (m *match) check(who contender, dir string) error {
+	parts, err := findFiles(dir, who.results)
+	if err != nil {
+		return err
+	}
+	digestOf := m.digest
+	if who.digest != nil {
+		digestOf = who.digest
+	}
+	got, err := digestOf(parts)
+	if err != nil {
+		return err
+	}
+	inputDir := m.inputs[who.name].dir
+	first, seen := m.expected[inputDir]
+	if !seen {
+		m.expected[inputDir] = witness{who.name, got}
+	} else if got != first.digest {
+		return fmt.Errorf("results differ: this one is %v, that of %s was %v", got, first.contender, first.digest)
+	}
+	return nil
+}
