@@ -58,7 +58,7 @@ func duckDB(q query) contender {
 func (q query) script(inputDir string) string {
 	return fmt.Sprintf(`SET autoinstall_known_extensions=false; SET autoload_known_extensions=false; %[1]s
 		COPY (
-			WITH input AS (FROM read_csv('%[2]s/*', columns=%[3]s, delim='%[4]s', header=false, auto_detect=false, quote='', escape=''))
+			WITH input AS NOT MATERIALIZED (FROM read_csv('%[2]s/*', columns=%[3]s, delim='%[4]s', header=false, auto_detect=false, quote='', escape=''))
 			%[5]s
 		) TO 'part-0' (FORMAT csv, HEADER false, DELIMITER '%[4]s', QUOTE '');`,
 		q.settings, strings.ReplaceAll(inputDir, "'", "''"), q.columns, q.delimiter, q.sql)

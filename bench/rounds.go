@@ -55,6 +55,9 @@ func runCase(ctx context.Context, w *workspace, c benchCase, rounds int) (result
 
 func (m *match) prepare(ctx context.Context) (err error) {
 	log.Printf("%s: preparing", m.name)
+	if len(m.contenders) == 1 {
+		log.Printf("%s: one contender only, so its result is checked against nothing but its other rounds", m.name)
+	}
 	for _, who := range m.contenders {
 		if err := m.workspace.prepare(ctx, who.tools); err != nil {
 			return err
