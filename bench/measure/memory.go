@@ -83,6 +83,8 @@ func (m *memoryPeaks) addExited(state *os.ProcessState) {
 // stranger is read only once. It follows parents: a child may leave its group and session.
 type processTree map[int]bool
 
+// members leaves out a process at first sight: between vfork and exec it shows its
+// parent's memory, which would count twice.
 func (t processTree) members() ([]int, error) {
 	entries, err := os.ReadDir("/proc")
 	if err != nil {
@@ -94,11 +96,12 @@ func (t processTree) members() ([]int, error) {
 		if err != nil {
 			continue // not a process
 		}
+		_, seenBefore := t[pid]
 		inside, err := t.contains(pid)
 		if err != nil {
 			return nil, err
 		}
-		if inside {
+		if inside && seenBefore {
 			members = append(members, pid)
 		}
 	}
