@@ -9,6 +9,7 @@ import (
 type query struct {
 	columns   string
 	delimiter string // of the input and the result
+	ordered   bool
 	settings  string
 	sql       string
 }
@@ -17,7 +18,6 @@ const (
 	lineColumn = `{'line':'VARCHAR'}`
 	// noDelimiter is in none of the data, so a whole line is one field.
 	noDelimiter = "\x01"
-	unordered   = "SET preserve_insertion_order=false;"
 )
 
 var (
@@ -27,15 +27,15 @@ var (
 	salesQuery = sumQuery(`{'key':'VARCHAR','time':'BIGINT','country':'VARCHAR','item':'VARCHAR','amount':'BIGINT'}`)
 	urlsQuery  = sumQuery(`{'key':'VARCHAR','amount':'BIGINT'}`)
 
-	sortQuery      = query{lineColumn, noDelimiter, "", "SELECT line FROM input ORDER BY line"}
-	tightSortQuery = query{lineColumn, noDelimiter, "SET memory_limit='256MiB';", sortQuery.sql}
-	grepQuery      = query{lineColumn, "\t", unordered, "SELECT line FROM input WHERE contains(line, '" + pattern + "')"}
+	sortQuery      = query{columns: lineColumn, delimiter: noDelimiter, ordered: true, sql: "SELECT line FROM input ORDER BY line"}
+	tightSortQuery = sortQuery.withMemory("256MiB")
+	grepQuery      = query{columns: lineColumn, delimiter: "\t", sql: "SELECT line FROM input WHERE contains(line, '" + pattern + "')"}
 )
 
 // wordsQuery counts space-separated tokens first and runs the regular expression
 // on the distinct ones only, which is much faster than running it on every line.
 func wordsQuery(word string) query {
-	return query{lineColumn, "\t", unordered, `
+	return query{columns: lineColumn, delimiter: "\t", sql: `
 		SELECT word, sum(n) FROM (
 			SELECT unnest(regexp_extract_all(token, '` + word + `')) word, n FROM (
 				SELECT token, count(*) n FROM (SELECT unnest(string_split(line, ' ')) token FROM input) GROUP BY token)
@@ -43,12 +43,21 @@ func wordsQuery(word string) query {
 }
 
 func sumQuery(columns string) query {
-	return query{columns, "\t", unordered, "SELECT key, sum(amount) FROM input GROUP BY key"}
+	return query{columns: columns, delimiter: "\t", sql: "SELECT key, sum(amount) FROM input GROUP BY key"}
+}
+
+func (q query) withMemory(limit string) query {
+	q.settings += "SET memory_limit='" + limit + "';"
+	return q
 }
 
 func duckDB(q query) contender {
+	results := "out/part-*"
+	if q.ordered {
+		results = "out"
+	}
 	return contender{
-		name: "DuckDB", peer: "duckdb", tools: []tool{duckDBCLI}, results: "part-*",
+		name: "DuckDB", peer: "duckdb", tools: []tool{duckDBCLI}, results: results,
 		commands: func(j job) [][]string {
 			return single([]string{j.conda("duckdb-cli", "bin/duckdb"), "-init", "/dev/null", "-bail", "-c", q.script(j.input.dir)})
 		},
@@ -56,10 +65,16 @@ func duckDB(q query) contender {
 }
 
 func (q query) script(inputDir string) string {
+	var copyOptions string
+	if !q.ordered {
+		// A file a thread is DuckDB's fastest way to write.
+		q.settings += "SET preserve_insertion_order=false;"
+		copyOptions = ", PER_THREAD_OUTPUT true, FILENAME_PATTERN 'part-{i}'"
+	}
 	return fmt.Sprintf(`SET autoinstall_known_extensions=false; SET autoload_known_extensions=false; %[1]s
 		COPY (
 			WITH input AS NOT MATERIALIZED (FROM read_csv('%[2]s/*', columns=%[3]s, delim='%[4]s', header=false, auto_detect=false, quote='', escape=''))
 			%[5]s
-		) TO 'part-0' (FORMAT csv, HEADER false, DELIMITER '%[4]s', QUOTE '');`,
-		q.settings, strings.ReplaceAll(inputDir, "'", "''"), q.columns, q.delimiter, q.sql)
+		) TO 'out' (FORMAT csv, HEADER false, DELIMITER '%[4]s', QUOTE ''%[6]s);`,
+		q.settings, strings.ReplaceAll(inputDir, "'", "''"), q.columns, q.delimiter, q.sql, copyOptions)
 }
