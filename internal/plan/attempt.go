@@ -1,0 +1,137 @@
+package plan
+
+import "fmt"
+
+// An Assignment tells a worker to make one attempt at a task.
+type Assignment struct {
+	// Attempt is unique among all runs, and safe as a file name.
+	Attempt string
+	Task    TaskID
+	// Split is the input of a map task.
+	Split Split
+	// Skip has the positions in the split, ascending and from 0, of records to set aside.
+	Skip []int64
+	// Trial, if set, makes the attempt a search for bad records, whose output is thrown away.
+	Trial *Span
+}
+
+// A Span is the records of a split from First up to End. An empty trial only counts the split's records.
+type Span struct{ First, End int64 }
+
+// Inputs is what the tasks of one reduce stage read. They all share one copy.
+type Inputs struct {
+	// Shuffles are in input order.
+	Shuffles []Shuffle
+	// Bounds are, for a ranged stage, the first keys of all partitions but the first.
+	// Partitions past the last bound are empty.
+	Bounds [][]byte
+}
+
+// A Shuffle is a file that a winning attempt left for a later stage.
+type Shuffle struct {
+	Origin Origin
+	Path   string
+	Size   int64
+}
+
+// An Origin is the attempt that made a file.
+type Origin struct {
+	Task    TaskID
+	Attempt string
+}
+
+// A Result is what a finished attempt left behind.
+type Result struct {
+	Attempt string
+	// Shuffles follow Stage.Feeds.
+	Shuffles []ShuffleFile
+	Files    []OutputFile
+	Skipped  []int64
+	Tally    Tally
+}
+
+// A Written file can be checked against its size and checksum.
+type Written struct {
+	Path     string
+	Size     int64
+	Checksum uint64
+}
+
+// A ShuffleFile holds one task's sorted records for one later stage.
+type ShuffleFile struct {
+	Written
+	// Samples are evenly spaced keys, kept when the reading stage is ranged.
+	Samples [][]byte
+	Records int64
+}
+
+// A FileKind says how an output file is published.
+type FileKind uint8
+
+// The kinds of output file.
+const (
+	Part           FileKind = iota // numbered, in the folder Name of its output
+	Extra                          // written by user code; published as Name
+	SkippedRecords                 // joined with the others of its kind
+)
+
+// An OutputFile waits in the work folder, to which its path is relative, until the job has succeeded.
+type OutputFile struct {
+	Written
+	Kind   FileKind
+	Output int
+	Name   string
+}
+
+// A Tally counts what one attempt, or many, did.
+type Tally struct {
+	RecordsIn, BytesIn   int64
+	RecordsOut, BytesOut int64
+	Spills               int64
+	// UnreadInput counts commands that ended well without reading all that they were given.
+	UnreadInput int64
+	Counters    map[string]int64
+	// Stderr is a sample of what commands wrote there.
+	Stderr string
+}
+
+// Add counts other in.
+func (t *Tally) Add(other Tally) {
+	t.RecordsIn += other.RecordsIn
+	t.BytesIn += other.BytesIn
+	t.RecordsOut += other.RecordsOut
+	t.BytesOut += other.BytesOut
+	t.Spills += other.Spills
+	t.UnreadInput += other.UnreadInput
+	for name, n := range other.Counters {
+		t.Count(name, n)
+	}
+	if t.Stderr == "" {
+		t.Stderr = other.Stderr
+	}
+}
+
+// Count adds n to a counter.
+func (t *Tally) Count(name string, n int64) {
+	if t.Counters == nil {
+		t.Counters = map[string]int64{}
+	}
+	t.Counters[name] += n
+}
+
+// Digest differs between two results of one task if later stages would read different bytes.
+func (r *Result) Digest() uint64 {
+	parts := make([]string, len(r.Shuffles))
+	for i, file := range r.Shuffles {
+		parts[i] = fmt.Sprint(file.Size, file.Checksum)
+	}
+	return DigestOf(parts...)
+}
+
+// Kept is a result that an earlier run left.
+type Kept struct {
+	Task   TaskID
+	Result *Result
+	// Present is false if its shuffle files are gone.
+	Present bool
+}

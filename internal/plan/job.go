@@ -1,0 +1,140 @@
+// Package plan describes a job, its tasks and their outcomes as plain data.
+// It holds no functions of the user's and does no I/O.
+package plan
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+)
+
+// MaxRecord is the size of the longest input record.
+const MaxRecord = 64 << 20
+
+// MaxPartitions is the most tasks that a reduce stage can have.
+const MaxPartitions = 1 << 16
+
+// A Job is a graph of stages. Every process builds the same one.
+type Job struct {
+	// Stages are ordered: each feeds only later ones.
+	Stages  []Stage
+	Outputs []Output
+}
+
+// A Stage is a set of tasks that run the same functions.
+type Stage struct {
+	// Name starts the names of its tasks, as in "map-17".
+	Name string
+	// Source is what a map stage reads. A reduce stage has none: it reads the stages that feed it.
+	Source *Source
+	// Ranged gives each task of a reduce stage a range of keys, so that its results have one order.
+	Ranged bool
+	// Feeds has, for each shuffle that a task writes, the stage that reads it.
+	Feeds []int
+	// Writes has, for each output that a task writes, its index in Job.Outputs.
+	Writes []int
+	// Settings are the options that shape its results. Work is resumed only while they are unchanged.
+	Settings []string
+}
+
+// Code is the program of one stage, as far as it can be told from outside.
+type Code struct {
+	// Texts are commands, or the identity of a binary.
+	Texts []string
+	// Files are the scripts, side files and folders that it depends on.
+	Files []string
+}
+
+// A Format says what the records of an input are.
+type Format uint8
+
+// The formats.
+const (
+	Lines     Format = iota
+	CSV              // rows below a header; a quoted field may hold newlines
+	Files            // each file is one record
+	Items            // each name is one record and one task, and is not opened
+	Generated        // the stage has one task, which makes its own records
+)
+
+// A Source names the input of a map stage and says how to cut it.
+type Source struct {
+	Format Format
+	// Paths are files, folders, globs, or "-". Without any, the source is the command line's input.
+	Paths []string
+	Table Table
+}
+
+// A Table says how to find the header of a CSV file.
+type Table struct {
+	// Delimiter separates fields. If it is empty, the header tells.
+	Delimiter string
+	// HeaderRow counts from 1. If it is 0, the header is the first row that has all of Columns.
+	HeaderRow int
+	// Columns are names that the header must have.
+	Columns []string
+	// Uniform demands the same header in every file.
+	Uniform bool
+}
+
+// A Header is the first row of a CSV file.
+type Header struct {
+	// Text is the row as written, without its line end.
+	Text      string
+	Delimiter string
+}
+
+// An Output is a set of part files.
+type Output struct {
+	// Folder is relative to the job's output folder.
+	Folder string
+	// ByKey gives each key a folder of its own inside Folder.
+	ByKey bool
+	// Collected output is handed back to the program, and not published.
+	Collected bool
+}
+
+// Parents returns the stages that feed the given one, each once.
+func (j Job) Parents(stage int) []int {
+	var parents []int
+	for i, s := range j.Stages[:stage] {
+		for _, reader := range s.Feeds {
+			if reader == stage {
+				parents = append(parents, i)
+				break
+			}
+		}
+	}
+	return parents
+}
+
+// Digest identifies the plan, so that a worker that built another can be refused.
+func (j Job) Digest() uint64 {
+	parts := []string{fmt.Sprintf("%#v", j.Outputs)}
+	for _, s := range j.Stages {
+		if s.Source != nil {
+			parts = append(parts, fmt.Sprintf("%#v", *s.Source))
+		}
+		s.Source = nil
+		parts = append(parts, fmt.Sprintf("%#v", s))
+	}
+	return DigestOf(parts...)
+}
+
+// DigestOf hashes a list of strings. Digests are stored, so the function must never change.
+func DigestOf(parts ...string) uint64 {
+	var text []byte
+	for _, part := range parts {
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	return xxh3.Hash(text)
+}
+
+// A TaskID names a task by its stage and its split or partition.
+type TaskID struct{ Stage, Index int }
+
+// TaskName is what messages call a task.
+func (j Job) TaskName(id TaskID) string {
+	return fmt.Sprintf("%s-%d", j.Stages[id.Stage].Name, id.Index)
+}

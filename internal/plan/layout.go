@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+)
+
+// A Layout cuts a job into tasks. Only the coordinator, which has seen the input, can make it.
+type Layout struct {
+	// Splits has the tasks of each map stage, by stage.
+	Splits [][]Split
+	// Partitions is the number of tasks in every reduce stage.
+	Partitions int
+	// Header is that of the job's uniform CSV input, if it has one.
+	Header Header
+}
+
+// Counts returns the number of tasks in each stage.
+func (l Layout) Counts(job Job) []int {
+	counts := make([]int, len(job.Stages))
+	for i, stage := range job.Stages {
+		if counts[i] = l.Partitions; stage.Source != nil {
+			counts[i] = len(l.Splits[i])
+		}
+	}
+	return counts
+}
+
+// A File is an input as it was when the job began.
+type File struct {
+	// Name is what the user calls it.
+	Name string
+	// Path is where it is read. It differs from Name for a pipe, which has been copied.
+	Path string
+	Size int64
+	// Modified is in nanoseconds since 1970.
+	Modified int64
+}
+
+// EndOfFile as a segment's end takes in the rest of the file.
+const EndOfFile = math.MaxInt64
+
+// A Segment is the records of a file that start at or after Start and before End.
+// Offsets count the bytes of its text, after any decompression.
+type Segment struct {
+	File       File
+	Start, End int64
+}
+
+// Whole returns the segment that is all of f.
+func Whole(f File) Segment { return Segment{File: f, End: EndOfFile} }
+
+// A Split is the input of one map task: a piece of one file, or several whole ones.
+type Split []Segment
+
+// Bytes estimates how much of its files the split covers.
+func (s Split) Bytes() int64 {
+	var total int64
+	for _, segment := range s {
+		total += max(0, min(segment.End, segment.File.Size)-segment.Start)
+	}
+	return total
+}
+
+// String describes the split for a message.
+func (s Split) String() string {
+	switch {
+	case len(s) == 0:
+		return ""
+	case len(s) > 1:
+		return fmt.Sprintf("%d files, from %s to %s", len(s), s[0].File.Name, s[len(s)-1].File.Name)
+	case s[0] == Whole(s[0].File):
+		return s[0].File.Name
+	case s[0].End == EndOfFile:
+		return fmt.Sprintf("%s, from byte %d", s[0].File.Name, s[0].Start)
+	}
+	return fmt.Sprintf("%s, bytes %d to %d", s[0].File.Name, s[0].Start, s[0].End)
+}
+
+// Settings are what a worker must be told about a run, since it cannot work them out itself.
+type Settings struct {
+	// Work is the folder for unfinished output, and Scratch that for spills and shuffle files.
+	Work, Scratch string
+	// Memory is the budget of one worker, in bytes.
+	Memory int64
+	// Tasks counts the tasks of each stage.
+	Tasks  []int
+	Header Header
+	// Compression is "", "gzip" or "zstd", for part files.
+	Compression     string
+	CompressShuffle bool
+}

@@ -1,0 +1,71 @@
+//go:build !purego && !race
+
+package simd
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+// A read that stays inside the page of a valid byte cannot fault.
+const pageSize = 4096
+
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+// Letters sets bit i of letters if s[i] is an ASCII letter, and of high if s[i] is not ASCII,
+// for the first Window bytes of s.
+func Letters(s string) (letters, high uint64) {
+	p := unsafe.StringData(s)
+	if !hasAVX2 || len(s) == 0 || uintptr(unsafe.Pointer(p))%pageSize > pageSize-Window {
+		return lettersPlain(s)
+	}
+	return lettersAVX2(p, min(len(s), Window))
+}
+
+// Newlines writes the index of each newline of s to at, and counts them.
+// It needs len(s)+Window places.
+func Newlines(s string, at []uint32) int {
+	at = at[:len(s)+Window]
+	whole := len(s) &^ (Window - 1)
+	if !hasAVX2 || whole == 0 {
+		return newlinesPlain(s, at)
+	}
+	n := newlinesAVX2(unsafe.StringData(s), whole, &at[0])
+	rest := at[n:][:newlinesPlain(s[whole:], at[n:])]
+	for i := range rest {
+		rest[i] += uint32(whole)
+	}
+	return n + len(rest)
+}
+
+var keep = func() (masks [16][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// Load15 returns s, which has at most 15 bytes, as two little-endian words padded with zeros.
+// It does not branch on the length, which a processor cannot guess.
+//
+//go:nocheckptr
+func Load15(s string) (first, second uint64) {
+	p := unsafe.Pointer(unsafe.StringData(s))
+	if len(s) == 0 || uintptr(p)%pageSize > pageSize-16 {
+		return load15Plain(s)
+	}
+	words, mask := (*[2]uint64)(p), &keep[len(s)&15]
+	return words[0] & mask[0], words[1] & mask[1]
+}
+
+// Prefetch starts to load memory at each offset into the cache, so that the misses overlap.
+//
+//go:noescape
+func Prefetch(memory []byte, offsets []uint32)
+
+//go:noescape
+func lettersAVX2(p *byte, n int) (letters, high uint64)
+
+//go:noescape
+func newlinesAVX2(p *byte, n int, at *uint32) int

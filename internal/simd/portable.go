@@ -1,0 +1,17 @@
+//go:build !amd64 || purego || race
+
+package simd
+
+// Letters sets bit i of letters if s[i] is an ASCII letter, and of high if s[i] is not ASCII,
+// for the first Window bytes of s.
+func Letters(s string) (letters, high uint64) { return lettersPlain(s) }
+
+// Newlines writes the index of each newline of s to at, and counts them.
+// It needs len(s)+Window places.
+func Newlines(s string, at []uint32) int { return newlinesPlain(s, at) }
+
+// Load15 returns s, which has at most 15 bytes, as two little-endian words padded with zeros.
+func Load15(s string) (first, second uint64) { return load15Plain(s) }
+
+// Prefetch starts to load memory at each offset into the cache. Here it leaves that to the processor.
+func Prefetch([]byte, []uint32) {}

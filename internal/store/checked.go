@@ -1,0 +1,90 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// A Writer makes a file and takes its size and checksum on the way.
+type Writer struct {
+	file io.WriteCloser
+	path string
+	size int64
+	hash xxh3.Hasher
+}
+
+// NewWriter creates the file at path.
+func NewWriter(s Store, path string) (*Writer, error) {
+	file, err := s.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{file: file, path: path}, nil
+}
+
+func (w *Writer) Write(p []byte) (int, error) {
+	if _, err := w.hash.Write(p); err != nil {
+		return 0, err
+	}
+	w.size += int64(len(p))
+	return w.file.Write(p)
+}
+
+// Close closes the file and describes it.
+func (w *Writer) Close() (plan.Written, error) {
+	return plan.Written{Path: w.path, Size: w.size, Checksum: w.hash.Sum64()}, w.file.Close()
+}
+
+// Copy writes the whole file at path to w.
+func Copy(w io.Writer, s Store, path string) (int64, error) {
+	file, err := s.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	n, err := io.Copy(w, io.NewSectionReader(file, 0, math.MaxInt64))
+	return n, errors.Join(err, file.Close())
+}
+
+// Measure reads the file at path and describes it.
+func Measure(s Store, path string) (plan.Written, error) {
+	var hash xxh3.Hasher
+	size, err := Copy(&hash, s, path)
+	return plan.Written{Path: path, Size: size, Checksum: hash.Sum64()}, err
+}
+
+// Verify reads a file and fails unless it is as it was written.
+func Verify(s Store, want plan.Written) error {
+	got, err := Measure(s, want.Path)
+	if err == nil && got != want {
+		return fmt.Errorf("%s has changed since it was written", want.Path)
+	}
+	return err
+}
+
+// WriteFile puts data at path whole or not at all, by way of the file temp.
+func WriteFile(s Store, path, temp string, data []byte) error {
+	file, err := s.Create(temp)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	if err := s.Sync(temp); err != nil {
+		return err
+	}
+	return s.Rename(temp, path)
+}
+
+// Unsynced is a store that skips Sync.
+type Unsynced struct{ Store }
+
+// Sync does nothing.
+func (Unsynced) Sync(string) error { return nil }

@@ -1,0 +1,74 @@
+// Package store is the engine's one way to the files that it reads and writes,
+// so that a test can fail each operation in turn. It knows nothing of their formats.
+package store
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A Store holds files.
+type Store interface {
+	Open(path string) (File, error)
+	// Create makes or empties a file, and makes the folders above it.
+	Create(path string) (io.WriteCloser, error)
+	// Rename moves a file, and makes the folders above its new place.
+	Rename(from, to string) error
+	// Remove deletes a file or a tree. What is already gone is no error.
+	Remove(path string) error
+	// Sync makes a file, or a folder's entries, survive a power cut.
+	Sync(path string) error
+}
+
+// A File is open for reading.
+type File interface {
+	io.ReaderAt
+	io.Closer
+	Stat() (fs.FileInfo, error)
+}
+
+// Local is the machine's file system.
+type Local struct{}
+
+// Open implements Store.
+func (Local) Open(path string) (File, error) { return os.Open(path) }
+
+// Create implements Store.
+func (Local) Create(path string) (file io.WriteCloser, err error) {
+	err = withFolder(path, func() error {
+		file, err = os.Create(path)
+		return err
+	})
+	return file, err
+}
+
+// Rename implements Store.
+func (Local) Rename(from, to string) error {
+	return withFolder(to, func() error { return os.Rename(from, to) })
+}
+
+// withFolder tries first, since the folder is nearly always there.
+func withFolder(path string, try func() error) error {
+	if err := try(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return try()
+}
+
+// Remove implements Store.
+func (Local) Remove(path string) error { return os.RemoveAll(path) }
+
+// Sync implements Store.
+func (Local) Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
