@@ -1,0 +1,76 @@
+package schedule
+
+import "github.com/quern-mr/quern/internal/plan"
+
+// A Decision is something for the caller to carry out.
+type Decision interface{ decision() }
+
+type (
+	// Start hands an attempt to a worker that asked.
+	Start struct {
+		Worker  WorkerID
+		Attempt AttemptID
+		Task    plan.TaskID
+		// Inputs changes whenever the winners that the task's stage reads do.
+		Inputs int
+		Skip   []int64
+		Trial  *plan.Span
+	}
+	// Cancel tells a worker that its attempt can no longer win.
+	Cancel struct {
+		Worker  WorkerID
+		Attempt AttemptID
+	}
+	// Kill gets rid of a worker, which the scheduler has already forgotten.
+	Kill struct{ Worker WorkerID }
+	// Grant lets an attempt move its files into place, once it has removed those of the Revoked ones.
+	Grant struct {
+		Worker  WorkerID
+		Attempt AttemptID
+		Revoked []AttemptID
+	}
+	// Won says that a task has a new winner.
+	Won struct {
+		Task   plan.TaskID
+		Result *plan.Result
+	}
+	// Discard says that nothing will read a result's shuffle files.
+	Discard struct {
+		Node   NodeID
+		Result *plan.Result
+	}
+	// SetAside says that a node gets no more work while there are others.
+	SetAside struct{ Node NodeID }
+	// Done says that every output is whole. It is the last decision.
+	Done struct{}
+	// Abort says that the job cannot succeed. It is the last decision.
+	Abort struct {
+		Task   plan.TaskID
+		Reason Reason
+		// Times counts the failures, losses or bad records that Reason speaks of.
+		Times   int
+		Failure plan.Failure
+	}
+)
+
+// A Reason says which limit ended a job.
+type Reason uint8
+
+// The reasons.
+const (
+	CannotSucceed Reason = iota
+	TooManyFailures
+	TooManyLosses
+	TooManyBadRecords
+	EveryRecordFails
+)
+
+func (Start) decision()    {}
+func (Cancel) decision()   {}
+func (Kill) decision()     {}
+func (Grant) decision()    {}
+func (Won) decision()      {}
+func (Discard) decision()  {}
+func (SetAside) decision() {}
+func (Done) decision()     {}
+func (Abort) decision()    {}

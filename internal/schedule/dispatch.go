@@ -1,0 +1,131 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+type attempt struct {
+	id     AttemptID
+	task   *task
+	worker *worker
+	trial  *plan.Span
+
+	started    time.Duration
+	progress   int64
+	progressed time.Duration
+
+	// A cancelled attempt still holds its worker, but nothing that it reports counts.
+	cancelled   bool
+	cancelledAt time.Duration
+	// An overdue attempt can still win, but its task has been offered to others.
+	overdue bool
+
+	wantsGrant bool
+	grantedAt  time.Duration
+}
+
+// dispatch pairs waiting workers with waiting tasks, earlier stages and retries first.
+func (s *Scheduler) dispatch() {
+	for _, st := range s.runnable {
+		s.drain(&st.again)
+		s.drain(&st.fresh)
+	}
+}
+
+func (s *Scheduler) drain(queue *[]*task) {
+	for ; len(*queue) > 0; *queue = (*queue)[1:] {
+		t := (*queue)[0]
+		if !t.queued {
+			continue
+		}
+		i := slices.IndexFunc(s.idle, func(w *worker) bool { return s.suits(w.node, t) })
+		if i < 0 {
+			return
+		}
+		s.start(t, s.idle[i])
+	}
+}
+
+// suits keeps a task from a node that has failed it, and any task from a node that
+// is set aside, for as long as there is a better one.
+func (s *Scheduler) suits(n *node, t *task) bool {
+	doubt := n.doubt(t)
+	if doubt == 0 {
+		return true
+	}
+	for _, other := range s.nodes {
+		if other.workers > 0 && other.doubt(t) < doubt {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Scheduler) start(t *task, w *worker) {
+	s.lastAttempt++
+	a := &attempt{id: s.lastAttempt, task: t, worker: w, started: s.now, progressed: s.now}
+	if t.search != nil {
+		trial := t.search.trial
+		a.trial = &trial
+	}
+	s.stopWaiting(w)
+	w.attempt = a
+	t.queued = false
+	t.running = append(t.running, a)
+	s.decide(Start{
+		Worker: w.id, Attempt: a.id, Task: t.id,
+		Inputs: t.stage.inputVersion(), Skip: slices.Clone(t.skip), Trial: a.trial,
+	})
+}
+
+// detach takes an attempt out of the race for its task.
+func (s *Scheduler) detach(a *attempt) {
+	t := a.task
+	t.running = slices.DeleteFunc(t.running, func(other *attempt) bool { return other == a })
+	if t.grant == a {
+		t.grant = nil
+		t.revoked = append(t.revoked, a.id)
+	}
+}
+
+func (s *Scheduler) cancel(a *attempt) {
+	s.detach(a)
+	a.cancelled, a.cancelledAt = true, s.now
+	s.decide(Cancel{Worker: a.worker.id, Attempt: a.id})
+}
+
+func (s *Scheduler) cancelAll(t *task) {
+	for len(t.running) > 0 {
+		s.cancel(t.running[0])
+	}
+}
+
+// retry sees that a task whose attempt has ended badly has another under way or queued.
+func (s *Scheduler) retry(t *task) {
+	s.passGrant(t)
+	if !slices.ContainsFunc(t.running, func(a *attempt) bool { return !a.overdue }) {
+		s.requeue(t)
+	}
+}
+
+// AskGrant is an attempt asking to move its files into place. One attempt at a task may
+// at a time. The answer is a Grant, or a Cancel once another has won.
+func (s *Scheduler) AskGrant(worker WorkerID, id AttemptID) {
+	if a := s.current(worker, id); a != nil && !a.cancelled {
+		a.wantsGrant = true
+		s.passGrant(a.task)
+	}
+}
+
+func (s *Scheduler) passGrant(t *task) {
+	i := slices.IndexFunc(t.running, func(a *attempt) bool { return a.wantsGrant })
+	if t.grant != nil || i < 0 {
+		return
+	}
+	t.grant = t.running[i]
+	t.grant.grantedAt = s.now
+	s.decide(Grant{Worker: t.grant.worker.id, Attempt: t.grant.id, Revoked: slices.Clone(t.revoked)})
+}

@@ -1,0 +1,97 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// Succeeded is a worker's report of a finished attempt. The first at each task wins.
+func (s *Scheduler) Succeeded(worker WorkerID, id AttemptID, result *plan.Result) {
+	a := s.current(worker, id)
+	if a == nil {
+		return
+	}
+	t, node := a.task, a.worker.node
+	if t.grant == a {
+		t.grant = nil // used, so not to be revoked
+	}
+	switch {
+	case s.conclude(a) == nil:
+		s.decide(Discard{Node: node.id, Result: result})
+	case a.trial != nil:
+		s.trialPassed(t, result.Tally.RecordsIn)
+	default:
+		s.cancelAll(t)
+		s.strike(t, node)
+		s.accept(t, result, node.id)
+		t.stage.spent += s.now - a.started
+		t.stage.weight += t.weight
+		s.decide(Won{Task: t.id, Result: result})
+	}
+}
+
+// Failed is a worker's report of an attempt that did not finish.
+func (s *Scheduler) Failed(worker WorkerID, id AttemptID, cause plan.Failure) {
+	if a := s.conclude(s.current(worker, id)); a != nil {
+		s.fail(a, cause)
+	}
+}
+
+// conclude frees an attempt's worker, and returns the attempt if its outcome counts.
+func (s *Scheduler) conclude(a *attempt) *attempt {
+	if a == nil {
+		return nil
+	}
+	a.worker.attempt = nil
+	if a.cancelled {
+		return nil
+	}
+	s.detach(a)
+	return a
+}
+
+func (s *Scheduler) fail(a *attempt, cause plan.Failure) {
+	t := a.task
+	switch {
+	case cause.Blame == plan.Permanent:
+		s.end(Abort{Task: t.id, Reason: CannotSucceed, Times: 1, Failure: cause})
+	case cause.Blame == plan.MissingInput:
+		s.missed(t, cause)
+	case cause.Blame == plan.UserCode && a.trial != nil:
+		s.trialFailed(t, cause)
+	case cause.Blame == plan.UserCode && s.policy.SkipBad > 0 && t.stage.readsInput:
+		s.beginSearch(t, cause)
+	default:
+		if !slices.Contains(t.failedOn, a.worker.node.id) {
+			t.failedOn = append(t.failedOn, a.worker.node.id)
+		}
+		s.countFailure(t, cause)
+	}
+}
+
+// missed handles a reader that could not get a shuffle file. The loss counts against the
+// file's maker, and once: a reader is not at fault, however many of its inputs vanish.
+func (s *Scheduler) missed(reader *task, cause plan.Failure) {
+	if maker := s.task(cause.Missing.Task); maker.present && maker.result.Attempt == cause.Missing.Attempt {
+		s.lose(maker)
+		s.countLoss(maker, cause)
+	}
+	s.retry(reader)
+}
+
+func (s *Scheduler) countFailure(t *task, cause plan.Failure) {
+	if t.failures++; t.failures == s.policy.MaxFailures {
+		s.end(Abort{Task: t.id, Reason: TooManyFailures, Times: t.failures, Failure: cause})
+	}
+	s.retries++
+	s.retry(t)
+}
+
+func (s *Scheduler) countLoss(t *task, cause plan.Failure) {
+	if t.losses++; t.losses == s.policy.MaxLosses {
+		s.end(Abort{Task: t.id, Reason: TooManyLosses, Times: t.losses, Failure: cause})
+	}
+	s.retries++
+	s.retry(t)
+}

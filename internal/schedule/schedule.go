@@ -1,0 +1,125 @@
+// Package schedule decides who runs what next. It is a state machine: events and the
+// time go in, decisions come out. It has no I/O, clock, goroutine or randomness, and it
+// does not tell map tasks from reduce tasks.
+//
+// An event costs time in proportion to the stages and workers at most, never to all tasks.
+// Only losing a node, and finding that a rerun made other bytes, visit every task affected.
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// A Policy has the limits that each face of the engine sets. Zero turns a limit off.
+type Policy struct {
+	// MaxFailures and MaxLosses of one task end the job.
+	MaxFailures, MaxLosses int
+	// Silence is how long a worker may go unheard before it is killed.
+	Silence time.Duration
+	// Stall is how long an attempt may go without progress before its worker is killed.
+	Stall time.Duration
+	// Lease is how long an attempt has its task, or a grant, to itself.
+	Lease time.Duration
+	// Backups gives a straggler's task to an idle worker as well.
+	Backups bool
+	// SkipBad is how many input records the job may set aside.
+	SkipBad int
+}
+
+type (
+	// A WorkerID names a worker for as long as it lives.
+	WorkerID int
+	// A NodeID names the machine of a worker, and of the shuffle files that it writes.
+	NodeID int
+	// An AttemptID is unique within one Scheduler.
+	AttemptID int
+)
+
+// NoNode holds files that outlive every node.
+const NoNode NodeID = -1
+
+// A Scheduler runs one job. Call Decisions after each event.
+type Scheduler struct {
+	policy Policy
+	now    time.Duration
+
+	stages   []*stage
+	runnable []*stage // those that are needed and have all their input, in order
+	stale    bool     // runnable must be worked out again
+
+	workers map[WorkerID]*worker
+	idle    []*worker // those that have asked, longest waiting first
+	nodes   map[NodeID]*node
+
+	lastAttempt AttemptID
+	skipped     int
+	retries     int
+	over        bool
+	decisions   []Decision
+}
+
+// New returns the scheduler of a job of which nothing has run.
+func New(job plan.Job, layout plan.Layout, policy Policy) *Scheduler {
+	s := &Scheduler{policy: policy, stale: true, workers: map[WorkerID]*worker{}, nodes: map[NodeID]*node{}}
+	for i, tasks := range layout.Counts(job) {
+		st := newStage(job, layout, i, tasks)
+		for _, p := range job.Parents(i) {
+			st.parents = append(st.parents, s.stages[p])
+			s.stages[p].readers = append(s.stages[p].readers, st)
+		}
+		s.stages = append(s.stages, st)
+	}
+	return s
+}
+
+// Restore takes over the result of an earlier run, before any worker joins. If its shuffle
+// files are not present, the task runs again only if a later stage still needs them.
+func (s *Scheduler) Restore(kept plan.Kept) {
+	t := s.task(kept.Task)
+	t.skip = slices.Clone(kept.Result.Skipped)
+	s.skipped += len(t.skip)
+	s.accept(t, kept.Result, NoNode)
+	if !kept.Present {
+		s.lose(t)
+	}
+}
+
+// Decisions returns what must be done about the events since it was last called.
+func (s *Scheduler) Decisions() []Decision {
+	if s.stale && !s.over {
+		s.replan()
+	}
+	if !s.over {
+		s.dispatch()
+	}
+	decisions := s.decisions
+	s.decisions = nil
+	return decisions
+}
+
+// Winner returns the result that counts for a task, or nil.
+func (s *Scheduler) Winner(id plan.TaskID) *plan.Result { return s.task(id).result }
+
+// Finished counts the tasks of a stage that have a winner.
+func (s *Scheduler) Finished(stage int) int {
+	return len(s.stages[stage].tasks) - s.stages[stage].unfinished
+}
+
+// Retries counts the attempts that failed or were lost.
+func (s *Scheduler) Retries() int { return s.retries }
+
+func (s *Scheduler) task(id plan.TaskID) *task { return &s.stages[id.Stage].tasks[id.Index] }
+
+func (s *Scheduler) decide(d Decision) {
+	if !s.over {
+		s.decisions = append(s.decisions, d)
+	}
+}
+
+func (s *Scheduler) end(d Decision) {
+	s.decide(d)
+	s.over = true
+}

@@ -1,0 +1,106 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// maxSamples is how many records of a stage may fail, with none passing, before the
+// program is blamed and not the records.
+const maxSamples = 20
+
+// A search finds the records that make a map task fail. It runs trials on spans of the
+// split and halves those that fail, so it needs no help from code that crashes outright.
+// A record is bad only once it has failed alone.
+type search struct {
+	trial    plan.Span
+	records  int64
+	suspects []plan.Span // a stack
+	samples  int64
+	found    bool
+	cause    plan.Failure
+}
+
+// beginSearch starts with an empty trial, which counts the records.
+func (s *Scheduler) beginSearch(t *task, cause plan.Failure) {
+	s.cancelAll(t)
+	t.search = &search{cause: cause}
+	s.requeue(t)
+}
+
+func (s *Scheduler) trialPassed(t *task, records int64) {
+	if h := t.search; h.trial == (plan.Span{}) {
+		h.records, h.suspects = records, []plan.Span{{End: records}}
+	} else {
+		t.stage.passes = true
+	}
+	s.nextTrial(t)
+}
+
+func (s *Scheduler) trialFailed(t *task, cause plan.Failure) {
+	h := t.search
+	first, end := h.trial.First, h.trial.End
+	switch at := cause.Record; {
+	case first == end:
+	case end-first == 1:
+		s.setAside(t, first, cause)
+	case at != nil && first <= *at && *at < end:
+		h.suspects = append(h.suspects, plan.Span{First: *at + 1, End: end}, plan.Span{First: *at, End: *at + 1})
+	default:
+		middle := (first + end) / 2
+		h.suspects = append(h.suspects, plan.Span{First: middle, End: end}, plan.Span{First: first, End: middle})
+	}
+	s.nextTrial(t)
+}
+
+func (s *Scheduler) setAside(t *task, record int64, cause plan.Failure) {
+	i, _ := slices.BinarySearch(t.skip, record)
+	t.skip = slices.Insert(t.skip, i, record)
+	t.search.found = true
+	s.skipped++
+	st := t.stage
+	st.samples++
+	lastHope := st.unfinished == 1 && int64(len(t.skip)) == t.search.records
+	switch {
+	case !st.passes && (st.samples >= maxSamples || lastHope):
+		s.end(Abort{Task: t.id, Reason: EveryRecordFails, Times: st.samples, Failure: cause})
+	case s.skipped > s.policy.SkipBad:
+		s.end(Abort{Task: t.id, Reason: TooManyBadRecords, Times: s.skipped, Failure: cause})
+	}
+}
+
+func (s *Scheduler) nextTrial(t *task) {
+	h := t.search
+	for next, ok := h.next(t.stage.passes); ok; next, ok = h.next(t.stage.passes) {
+		first, _ := slices.BinarySearch(t.skip, next.First)
+		end, _ := slices.BinarySearch(t.skip, next.End)
+		if int64(end-first) < next.End-next.First {
+			h.trial = next
+			s.requeue(t)
+			return
+		}
+	}
+	t.search = nil
+	if h.found {
+		s.requeue(t)
+	} else {
+		s.countFailure(t, h.cause)
+	}
+}
+
+// next returns a span to try. Until some record is known to pass, it tries single ones
+// from all over the split.
+func (h *search) next(passes bool) (plan.Span, bool) {
+	if n := min(h.records, maxSamples); !passes && h.samples < n {
+		at := h.records * (2*h.samples + 1) / (2 * n)
+		h.samples++
+		return plan.Span{First: at, End: at + 1}, true
+	}
+	if len(h.suspects) == 0 {
+		return plan.Span{}, false
+	}
+	top := h.suspects[len(h.suspects)-1]
+	h.suspects = h.suspects[:len(h.suspects)-1]
+	return top, true
+}

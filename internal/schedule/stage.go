@@ -1,0 +1,165 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+type stage struct {
+	tasks            []task
+	parents, readers []*stage
+	readsInput       bool
+	writesOutput     bool
+
+	unfinished int // tasks without a result
+	missing    int // tasks without a result whose shuffle files are present
+	version    int // counts its winners
+	needed     bool
+
+	// Tasks that wait for a worker. An entry whose task is no longer queued is passed over.
+	fresh, again []*task
+
+	// The pace of its winners, to tell stragglers by.
+	spent  time.Duration
+	weight int64
+
+	// Whether its functions are known to pass some record, and how many were tried in vain.
+	passes  bool
+	samples int
+}
+
+type task struct {
+	id     plan.TaskID
+	stage  *stage
+	weight int64
+
+	result  *plan.Result
+	node    NodeID // holds the result's shuffle files
+	present bool
+
+	queued   bool
+	running  []*attempt
+	failures int
+	losses   int
+	failedOn []NodeID
+
+	grant   *attempt
+	revoked []AttemptID
+
+	skip   []int64
+	search *search
+}
+
+func newStage(job plan.Job, layout plan.Layout, index, n int) *stage {
+	st := &stage{
+		tasks:        make([]task, n),
+		fresh:        make([]*task, n),
+		readsInput:   job.Stages[index].Source != nil,
+		writesOutput: len(job.Stages[index].Writes) > 0 || len(job.Stages[index].Feeds) == 0,
+		unfinished:   n,
+		missing:      n,
+	}
+	for i := range st.tasks {
+		st.tasks[i] = task{id: plan.TaskID{Stage: index, Index: i}, stage: st, weight: 1, queued: true}
+		if st.readsInput {
+			st.tasks[i].weight += layout.Splits[index][i].Bytes()
+		}
+		st.fresh[i] = &st.tasks[i]
+	}
+	return st
+}
+
+func (st *stage) inputVersion() int {
+	version := 0
+	for _, parent := range st.parents {
+		version += parent.version
+	}
+	return version
+}
+
+// replan works out, from the outputs backwards, which stages must still run.
+// So a lost file is made again only if something waits for it, however many stages later.
+func (s *Scheduler) replan() {
+	for _, st := range slices.Backward(s.stages) {
+		st.needed = st.writesOutput && st.unfinished > 0 || st.missing > 0 && st.awaited()
+	}
+	s.runnable = s.runnable[:0]
+	for _, st := range s.stages {
+		if st.needed && !slices.ContainsFunc(st.parents, func(p *stage) bool { return p.missing > 0 }) {
+			s.runnable = append(s.runnable, st)
+		}
+	}
+	if len(s.runnable) == 0 {
+		s.end(Done{})
+	}
+	for _, st := range s.stages {
+		if len(st.readers) > 0 && !st.needed && !st.awaited() && st.missing < len(st.tasks) {
+			for i := range st.tasks {
+				s.lose(&st.tasks[i])
+			}
+		}
+	}
+	s.stale = false
+}
+
+func (st *stage) awaited() bool {
+	return slices.ContainsFunc(st.readers, func(reader *stage) bool { return reader.needed })
+}
+
+// accept makes result the task's winner.
+func (s *Scheduler) accept(t *task, result *plan.Result, node NodeID) {
+	st := t.stage
+	switch {
+	case t.result == nil:
+		st.unfinished--
+	case t.result.Digest() != result.Digest():
+		// Readers of the old bytes and readers of the new would together double or lose records.
+		s.resetReaders(st)
+	}
+	t.result, t.node, t.present, t.queued = result, node, true, false
+	st.missing--
+	st.version++
+	st.passes = st.passes || result.Tally.RecordsIn > 0
+	s.stale = s.stale || st.missing == 0 || st.unfinished == 0
+}
+
+// lose gives up a task's shuffle files. Its result stays, for its counters and its digest.
+func (s *Scheduler) lose(t *task) {
+	if !t.present {
+		return
+	}
+	s.decide(Discard{Node: t.node, Result: t.result})
+	t.present = false
+	t.stage.missing++
+	s.stale = s.stale || t.stage.missing == 1
+	s.requeue(t)
+}
+
+// resetReaders forgets all work that was derived from a stage.
+func (s *Scheduler) resetReaders(changed *stage) {
+	derived := map[*stage]bool{changed: true}
+	for _, st := range s.stages {
+		if !slices.ContainsFunc(st.parents, func(p *stage) bool { return derived[p] }) {
+			continue
+		}
+		derived[st] = true
+		for i := range st.tasks {
+			t := &st.tasks[i]
+			s.cancelAll(t)
+			s.lose(t)
+			t.result = nil
+			s.requeue(t)
+		}
+		st.unfinished = len(st.tasks)
+	}
+	s.stale = true
+}
+
+func (s *Scheduler) requeue(t *task) {
+	if !t.queued && !t.present {
+		t.queued = true
+		t.stage.again = append(t.stage.again, t)
+	}
+}

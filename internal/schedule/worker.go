@@ -1,0 +1,141 @@
+package schedule
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// maxStrikes is how many tasks a node may fail that others then finish.
+const maxStrikes = 3
+
+type worker struct {
+	id      WorkerID
+	node    *node
+	attempt *attempt
+	waiting bool
+	heard   time.Duration
+}
+
+type node struct {
+	id      NodeID
+	workers int
+	strikes int
+}
+
+// doubt ranks nodes as places for a task: the lower, the better.
+func (n *node) doubt(t *task) int {
+	switch {
+	case n.strikes >= maxStrikes:
+		return 2
+	case slices.Contains(t.failedOn, n.id):
+		return 1
+	}
+	return 0
+}
+
+// Join adds a worker.
+func (s *Scheduler) Join(id WorkerID, on NodeID) {
+	if s.nodes[on] == nil {
+		s.nodes[on] = &node{id: on}
+	}
+	s.nodes[on].workers++
+	s.workers[id] = &worker{id: id, node: s.nodes[on], heard: s.now}
+}
+
+// Ask is a worker asking for work. The answer, a Start, comes when there is some.
+func (s *Scheduler) Ask(id WorkerID) {
+	if w := s.hear(id); w != nil && w.attempt == nil && !w.waiting {
+		w.waiting = true
+		s.idle = append(s.idle, w)
+	}
+}
+
+// Heartbeat says that a worker lives. Progress is any number that changes while its attempt advances.
+func (s *Scheduler) Heartbeat(id WorkerID, progress int64) {
+	if w := s.hear(id); w != nil && w.attempt != nil && w.attempt.progress != progress {
+		w.attempt.progress, w.attempt.progressed = progress, s.now
+	}
+}
+
+// Died removes a worker that ended on a live node. Its attempt has failed.
+func (s *Scheduler) Died(id WorkerID, cause plan.Failure) {
+	if a := s.remove(id); a != nil {
+		s.fail(a, cause)
+	}
+}
+
+// NodeLost removes a node with its workers and its shuffle files. Nobody is to blame.
+func (s *Scheduler) NodeLost(id NodeID) {
+	for _, w := range s.workersInOrder() {
+		if w.node.id != id {
+			continue
+		}
+		if a := s.remove(w.id); a != nil {
+			s.countLoss(a.task, plan.Failure{Message: "its node went away"})
+		}
+	}
+	delete(s.nodes, id)
+	for _, st := range s.stages {
+		for i := range st.tasks {
+			if t := &st.tasks[i]; t.node == id && len(st.readers) > 0 {
+				s.lose(t)
+			}
+		}
+	}
+}
+
+// hear returns nil for a worker that was given up for dead.
+func (s *Scheduler) hear(id WorkerID) *worker {
+	w := s.workers[id]
+	if w != nil {
+		w.heard = s.now
+	}
+	return w
+}
+
+// current returns the attempt that a message is about, or nil if the message is late or repeated.
+func (s *Scheduler) current(worker WorkerID, id AttemptID) *attempt {
+	if w := s.hear(worker); w != nil && w.attempt != nil && w.attempt.id == id {
+		return w.attempt
+	}
+	return nil
+}
+
+// remove forgets a worker, and returns its attempt if that could still have won.
+func (s *Scheduler) remove(id WorkerID) *attempt {
+	w := s.workers[id]
+	if w == nil {
+		return nil
+	}
+	delete(s.workers, id)
+	w.node.workers--
+	s.stopWaiting(w)
+	return s.conclude(w.attempt)
+}
+
+func (s *Scheduler) stopWaiting(w *worker) {
+	if w.waiting {
+		i := slices.Index(s.idle, w)
+		s.idle, w.waiting = slices.Delete(s.idle, i, i+1), false
+	}
+}
+
+// workersInOrder keeps the order of a map out of the decisions.
+func (s *Scheduler) workersInOrder() []*worker {
+	return slices.SortedFunc(maps.Values(s.workers), func(a, b *worker) int { return int(a.id - b.id) })
+}
+
+// strike blames the nodes that failed a task which another has now finished.
+func (s *Scheduler) strike(t *task, winner *node) {
+	for _, id := range t.failedOn {
+		if n := s.nodes[id]; n != nil && n != winner {
+			if n.strikes++; n.strikes == maxStrikes {
+				s.decide(SetAside{Node: id})
+			}
+		}
+	}
+	t.failedOn = nil
+}
