@@ -1,0 +1,121 @@
+package shuffle
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// A Run is the sorted records that one shuffle file holds for one reader.
+type Run struct {
+	File      plan.Shuffle
+	Partition int
+	// Range, if set, selects by key from a ranged file.
+	Range *Range
+}
+
+// A Range is the keys from From up to, and without, To. An Open range has no upper end.
+type Range struct {
+	From, To []byte
+	Open     bool
+}
+
+// A ReadError says that a shuffle file is missing or damaged.
+type ReadError struct {
+	File plan.Shuffle
+	Err  error
+}
+
+func (e *ReadError) Error() string { return fmt.Sprintf("shuffle file %s: %v", e.File.Path, e.Err) }
+func (e *ReadError) Unwrap() error { return e.Err }
+
+// An extent is where a run's blocks lie in its file.
+type extent struct {
+	start, end int64
+	largest    int // raw size of the largest
+}
+
+// locate reads the file's footer and index.
+func (r Run) locate(file io.ReaderAt) (extent, error) {
+	footerAt := r.File.Size - int64(footerBytes)
+	footer, err := readPiece(file, footerAt, footerBytes)
+	if err != nil {
+		return extent{}, err
+	}
+	footer, ok := bytes.CutPrefix(footer, []byte(magic))
+	if !ok {
+		return extent{}, errors.New("not a shuffle file")
+	}
+	if v := binary.LittleEndian.Uint32(footer); v != version {
+		return extent{}, fmt.Errorf("format version %d; this program reads version %d", v, version)
+	}
+	partitions := int64(binary.LittleEndian.Uint32(footer[4:]))
+	fencesAt, indexAt := int64(binary.LittleEndian.Uint64(footer[8:])), footerAt-partitions*indexEntry
+	if int64(r.Partition) >= partitions || fencesAt < 0 || fencesAt > indexAt {
+		return extent{}, errMalformed
+	}
+	index, err := readPiece(file, indexAt+int64(r.Partition)*indexEntry, indexEntry)
+	if err != nil {
+		return extent{}, err
+	}
+	whole := extent{
+		start:   int64(binary.LittleEndian.Uint64(index)),
+		end:     int64(binary.LittleEndian.Uint64(index[8:])),
+		largest: int(binary.LittleEndian.Uint32(index[16:])),
+	}
+	if whole.start < 0 || whole.start > whole.end || whole.end > fencesAt ||
+		int64(whole.largest) > min(maxBlock, max(2*blockSize, whole.end-whole.start)) {
+		return extent{}, errMalformed
+	}
+	if r.Range == nil {
+		return whole, nil
+	}
+	fences, err := readPiece(file, fencesAt, int(indexAt-fencesAt))
+	if err != nil {
+		return extent{}, err
+	}
+	return r.Range.narrow(whole, fences)
+}
+
+// narrow keeps the blocks that may hold keys of the range. Only the first and the last can hold others.
+func (r *Range) narrow(e extent, fences []byte) (extent, error) {
+	for len(fences) > 0 {
+		offset, n := binary.Uvarint(fences)
+		length, m := binary.Uvarint(fences[max(n, 0):])
+		if n <= 0 || m <= 0 || length > uint64(len(fences)-n-m) || offset < uint64(e.start) || offset > uint64(e.end) {
+			return extent{}, errMalformed
+		}
+		separator := fences[n+m:][:length]
+		fences = fences[n+m+int(length):]
+		if bytes.Compare(separator, r.From) < 0 {
+			e.start = int64(offset)
+		} else if !r.Open && bytes.Compare(separator, r.To) >= 0 {
+			e.end = int64(offset)
+			break
+		}
+	}
+	return e, nil
+}
+
+func readPiece(file io.ReaderAt, at int64, size int) ([]byte, error) {
+	piece := make([]byte, size)
+	if err := readAt(file, piece, at); err != nil {
+		return nil, err
+	}
+	return checked(piece)
+}
+
+func readAt(file io.ReaderAt, p []byte, at int64) error {
+	n, err := file.ReadAt(p, at)
+	switch {
+	case n == len(p):
+		return nil
+	case at < 0 || errors.Is(err, io.EOF):
+		return errors.New("cut short")
+	}
+	return err
+}

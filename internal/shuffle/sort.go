@@ -1,0 +1,165 @@
+package shuffle
+
+import (
+	"bytes"
+	"cmp"
+	"math/bits"
+	"slices"
+)
+
+const (
+	smallSort    = 20 // entries that insertion sorts faster than a radix pass
+	maxDigitBits = 12
+	// maxLevels bounds the recursion. Keys that need more, each pass parting off a few, are compared.
+	maxLevels = 24
+)
+
+// A sorter orders entries whose tags are their records' offsets in data, by radix from the
+// most significant bit. Each pass skips the bits that all its entries share, and keys that tie
+// have their entries loaded again from past their common prefix. Every step is stable.
+type sorter struct {
+	data   []byte
+	spare  []entry
+	counts [maxLevels][]uint32
+}
+
+// sort orders entries that were loaded from byte depth of their keys.
+func (s *sorter) sort(entries []entry, depth, level int) {
+	switch {
+	case level == maxLevels:
+		s.compareSort(entries, depth)
+		return
+	case len(entries) <= smallSort:
+		s.insertionSort(entries, depth, level)
+		return
+	}
+	d, ok := chooseDigit(entries)
+	if !ok {
+		s.breakTie(entries, depth, level)
+		return
+	}
+	start, small := 0, 0 // small starts a row of small buckets, which are finished together
+	for _, end := range s.scatter(entries, d, level) {
+		if int(end)-start > smallSort {
+			s.insertionSort(entries[small:start], depth, level)
+			s.sort(entries[start:end], depth, level+1)
+			small = int(end)
+		}
+		start = int(end)
+	}
+	s.insertionSort(entries[small:], depth, level)
+}
+
+// A digit is two runs of bits from one word of an entry. Two, because text varies in only
+// some bits of each byte: decimal digits in four.
+type digit struct {
+	fromLo              bool
+	highShift, lowShift uint8
+	highMask, lowMask   uint64
+}
+
+func (d *digit) of(e entry) uint64 {
+	word := e.hi
+	if d.fromLo {
+		word = e.lo
+	}
+	return word>>(d.highShift&63)&d.highMask | word>>(d.lowShift&63)&d.lowMask
+}
+
+// chooseDigit takes the highest bits in which the entries' prefixes differ, if there are any.
+func chooseDigit(entries []entry) (d digit, ok bool) {
+	first := entries[0]
+	var varying, varyingLo uint64
+	for _, e := range entries {
+		varying |= e.hi ^ first.hi
+		varyingLo |= e.lo ^ first.lo
+	}
+	if varying == 0 {
+		varying, d.fromLo = varyingLo>>32<<32, true
+	}
+	if varying == 0 {
+		return d, false
+	}
+	width := min(bits.Len(uint(len(entries)))+1, maxDigitBits)
+	top := bits.Len64(varying)
+	high := min(bits.LeadingZeros64(^(varying << (64 - top))), width)
+	next := bits.Len64(varying & (1<<(top-high) - 1))
+	low := min(next-bits.TrailingZeros64(varying|1<<next), width-high)
+	d.highShift, d.highMask = uint8(top-high-low), (1<<high-1)<<low
+	d.lowShift, d.lowMask = uint8(next-low), 1<<low-1
+	return d, true
+}
+
+// scatter groups entries by digit, and returns where each group ends.
+func (s *sorter) scatter(entries []entry, d digit, level int) []uint32 {
+	if s.counts[level] == nil {
+		s.counts[level] = make([]uint32, 1<<maxDigitBits)
+	}
+	places := s.counts[level][:d.highMask|d.lowMask+1]
+	clear(places)
+	for _, e := range entries {
+		places[d.of(e)]++
+	}
+	var total uint32
+	for i, count := range places {
+		places[i] = total
+		total += count
+	}
+	spare := s.spare[:len(entries)]
+	for _, e := range entries {
+		place := &places[d.of(e)]
+		spare[*place] = e
+		*place++
+	}
+	copy(entries, spare)
+	return places
+}
+
+func (s *sorter) insertionSort(entries []entry, depth, level int) {
+	tied := false
+	for i := 1; i < len(entries); i++ {
+		e, j := entries[i], i
+		for ; j > 0 && e.before(entries[j-1]) != 0; j-- {
+			entries[j] = entries[j-1]
+		}
+		entries[j] = e
+		tied = tied || j > 0 && e.ties(entries[j-1])
+	}
+	for start := 0; tied && start < len(entries); {
+		end := start + 1
+		for end < len(entries) && entries[start].ties(entries[end]) {
+			end++
+		}
+		s.breakTie(entries[start:end], depth, level)
+		start = end
+	}
+}
+
+// breakTie orders entries that all have the same prefix.
+func (s *sorter) breakTie(entries []entry, depth, level int) {
+	if len(entries) < 2 || !entries[0].long() {
+		return
+	}
+	depth += prefixLen
+	shared := s.key(entries[0])[depth:]
+	for i := 1; i < len(entries) && len(shared) > 0; i++ {
+		shared = shared[:commonPrefix(shared, s.key(entries[i])[depth:])]
+	}
+	depth += len(shared)
+	for i, e := range entries {
+		key, value, _ := parseRecord(s.data, int(e.tag()))
+		entries[i] = newEntry(s.data, key+depth, value, e.tag())
+	}
+	s.sort(entries, depth, level+1)
+}
+
+func (s *sorter) compareSort(entries []entry, depth int) {
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(bytes.Compare(s.key(a)[depth:], s.key(b)[depth:]), cmp.Compare(a.tag(), b.tag()))
+	})
+}
+
+func (s *sorter) key(e entry) []byte {
+	key, value, _ := parseRecord(s.data, int(e.tag()))
+	return s.data[key:value]
+}

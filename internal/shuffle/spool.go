@@ -1,0 +1,74 @@
+package shuffle
+
+import "errors"
+
+// A Spool holds values to be read many times over, in order: in memory while they fit, else in a file.
+type Spool struct {
+	space  Workspace
+	held   []byte // records with empty keys
+	writer *Writer
+	file   []Run
+}
+
+// NewSpool returns an empty spool.
+func NewSpool(space Workspace) *Spool {
+	own, rest := space.Divide(len(space.Memory) / 2)
+	return &Spool{space: rest, held: own.Memory[:0]}
+}
+
+// Add copies a value in. It must not follow Each without a Reset.
+func (s *Spool) Add(value []byte) {
+	if s.writer == nil && len(s.held)+maxRecordHeader+len(value) <= cap(s.held) {
+		s.held = appendRecord(s.held, "", value)
+		return
+	}
+	if s.writer == nil {
+		s.writer = NewWriter(s.space, Shape{Partitions: 1}, Rules{})
+	}
+	s.writer.Add("", value)
+}
+
+// Each calls visit with every value.
+func (s *Spool) Each(visit func(value []byte)) error {
+	for at := 0; at < len(s.held); {
+		_, value, end := parseRecord(s.held, at)
+		visit(s.held[value:end])
+		at = end
+	}
+	if s.writer == nil {
+		return nil
+	}
+	if s.file == nil {
+		run, err := s.writer.FinishRun()
+		if s.file = []Run{run}; err != nil {
+			return err
+		}
+	}
+	m, err := Merge(s.space, s.file)
+	if err != nil {
+		return err
+	}
+	return m.each(visit)
+}
+
+func (m *Merger) each(visit func(value []byte)) (err error) {
+	defer func() { err = m.Close() }()
+	for m.Next() {
+		visit(m.Value())
+	}
+	return nil
+}
+
+// Reset empties the spool.
+func (s *Spool) Reset() error {
+	s.held = s.held[:0]
+	if s.writer == nil {
+		return nil
+	}
+	err := errors.Join(s.writer.Close(), removeSpills(s.space, s.file))
+	s.writer, s.file = nil, nil
+	return err
+}
+
+// Close removes the spool's files.
+func (s *Spool) Close() error { return s.Reset() }

@@ -1,0 +1,200 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/simd"
+)
+
+// Rules say how a Writer treats keys. The zero value partitions by the whole key's hash.
+type Rules struct {
+	// Grouped says that every key was made by EndGroupedKey.
+	Grouped bool
+	// Partition returns a number below n for a group.
+	Partition func(group []byte, n int) int
+	// Folder, if set, makes one record of all that have the same key.
+	Folder Folder
+}
+
+// EndGroupedKey completes a key for secondary sort. Its first n bytes are the group, which
+// stays in one partition; the rest orders the group's records. Neither part may be the start of
+// another of its kind.
+func EndGroupedKey(key []byte, n int) []byte { return binary.LittleEndian.AppendUint32(key, uint32(n)) }
+
+// Group returns the group of a key that EndGroupedKey made.
+func Group(key []byte) []byte { return key[:binary.LittleEndian.Uint32(key[len(key)-4:])] }
+
+// A Folder combines the values of one key, in order. It copies what it keeps.
+type Folder interface {
+	Start(value []byte)
+	Add(value []byte)
+	// Append appends the combined value to dst.
+	Append(dst []byte) []byte
+}
+
+// A Shape says how a Writer's file is divided among its readers.
+type Shape struct {
+	Partitions int
+	// Samples, if not 0, makes the file ranged, and is how many keys to sample at least.
+	// Its readers are given their ranges once all files are written.
+	Samples int
+	// Seed varies the sample between tasks.
+	Seed uint64
+}
+
+// A Writer turns the records that one attempt emits into one shuffle file.
+// The file's bytes do not depend on how much memory it had.
+type Writer struct {
+	space  Workspace
+	shape  Shape
+	rules  Rules
+	buffer *buffer
+	table  interface{ flush() }
+	spills []Run
+	err    error
+	// Spills counts the times that memory ran out.
+	Spills int64
+}
+
+// NewWriter returns a writer that uses all of the workspace's memory.
+func NewWriter(space Workspace, shape Shape, rules Rules) *Writer {
+	if shape.Samples > 0 {
+		shape.Partitions = 1
+	}
+	return &Writer{space: space, shape: shape, rules: rules, buffer: newBuffer(space.Memory, shape.Partitions)}
+}
+
+// PartitionOf is the default partition of a key. Stored work depends on it, so it must never change.
+func PartitionOf(key string, n int) int {
+	partition, _ := bits.Mul64(xxh3.HashString(key), uint64(n))
+	return int(partition)
+}
+
+func (w *Writer) partition(key string) int {
+	if w.rules.Grouped {
+		key = simd.String(Group(simd.Bytes(key)))
+	}
+	if w.rules.Partition != nil {
+		return w.rules.Partition(simd.Bytes(key), w.shape.Partitions)
+	}
+	return PartitionOf(key, w.shape.Partitions)
+}
+
+// Add copies a record in. After an error, which Err and Finish return, it does nothing.
+func (w *Writer) Add(key string, value []byte) {
+	partition := 0
+	if w.shape.Partitions > 1 {
+		partition = w.partition(key)
+	}
+	if !w.buffer.add(partition, key, value) {
+		w.overflow(partition, key, value)
+	}
+}
+
+// Err returns the error that stopped the writer.
+func (w *Writer) Err() error { return w.err }
+
+func (w *Writer) overflow(partition int, key string, value []byte) {
+	if size := len(key) + len(value); size > MaxRecord && w.err == nil {
+		w.err = tooLarge(size)
+	}
+	w.spillBuffer()
+	if w.err != nil || w.buffer.add(partition, key, value) {
+		return
+	}
+	// A record that is larger than the buffer is a spill of its own.
+	w.spill(func(p int, out *fileWriter) error {
+		if p == partition {
+			out.addLarge(key, value)
+		}
+		return out.err
+	})
+}
+
+func (w *Writer) spillBuffer() {
+	if w.buffer.used > 0 && w.err == nil {
+		w.buffer.index()
+		w.spill(w.buffer.writeSorted)
+	}
+	w.buffer.reset()
+}
+
+// A runSource writes one partition's sorted records to out.
+type runSource func(partition int, out *fileWriter) error
+
+func (w *Writer) spill(source runSource) {
+	w.spills = append(w.spills, Run{File: plan.Shuffle{Path: w.space.SpillPath()}})
+	spill := &w.spills[len(w.spills)-1].File
+	var file plan.ShuffleFile
+	file, w.err = w.write(spill.Path, nil, source, 0, w.shape.Partitions)
+	spill.Size = file.Size
+	w.Spills++
+}
+
+// write makes a file of the partitions from first up to end.
+func (w *Writer) write(path string, sample *sampler, source runSource, first, end int) (plan.ShuffleFile, error) {
+	out := &fileWriter{space: w.space, folder: w.rules.Folder, sampler: sample}
+	return writeFile(out, path, func() error {
+		for p := first; p < end; p++ {
+			if err := source(p, out); err != nil {
+				return err
+			}
+			out.endRun()
+		}
+		return nil
+	})
+}
+
+// Finish writes all records to one file. Given a path for each partition, it writes a file for each.
+func (w *Writer) Finish(paths ...string) ([]plan.ShuffleFile, error) {
+	if w.table != nil {
+		w.table.flush()
+	}
+	source := w.buffer.writeSorted
+	if len(w.spills) > 0 {
+		w.spillBuffer()
+		source = w.mergeSpills
+	}
+	w.buffer.index()
+	var sample *sampler
+	if w.shape.Samples > 0 {
+		sample = &sampler{want: w.shape.Samples, phase: int64(w.shape.Seed >> 2), stride: 1, grouped: w.rules.Grouped}
+	}
+	files := make([]plan.ShuffleFile, len(paths))
+	each := w.shape.Partitions / len(paths)
+	for i := 0; i < len(paths) && w.err == nil; i++ {
+		files[i], w.err = w.write(paths[i], sample, source, i*each, (i+1)*each)
+	}
+	return files, errors.Join(w.err, w.Close())
+}
+
+// FinishRun is Finish for a writer of one partition whose records the same attempt reads back.
+// The caller removes the run's file, after an error too.
+func (w *Writer) FinishRun() (Run, error) {
+	path := w.space.SpillPath()
+	files, err := w.Finish(path)
+	return Run{File: plan.Shuffle{Path: path, Size: files[0].Size}}, err
+}
+
+func (w *Writer) mergeSpills(partition int, out *fileWriter) error {
+	for i := range w.spills {
+		w.spills[i].Partition = partition
+	}
+	m, err := Merge(w.space, w.spills)
+	if err != nil {
+		return err
+	}
+	return m.copyTo(out)
+}
+
+// Close removes the spills of a writer, finished or not.
+func (w *Writer) Close() error {
+	spills := w.spills
+	w.spills = nil
+	return removeSpills(w.space, spills)
+}
