@@ -1,0 +1,86 @@
+package input
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+func isGlob(name string) bool { return strings.ContainsAny(name, "*?[{") }
+
+// glob walks the folders itself, so that links and hidden names follow the same rules as in a folder.
+func (l *Lister) glob(pattern string) error {
+	base, rest := doublestar.SplitPattern(pattern)
+	parts := strings.FieldsFunc(rest, func(r rune) bool { return r == '/' })
+	if slices.ContainsFunc(parts, func(part string) bool { return !doublestar.ValidatePattern(part) }) {
+		return fmt.Errorf("input %s: no such file, and not a valid glob", pattern)
+	}
+	info, err := stat(base)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		err = l.refuseOutput(base)
+	}
+	if err != nil {
+		return err
+	}
+	if base == "." {
+		base = ""
+	}
+	before := len(l.files)
+	if err := l.match(base, info, parts, nil); err != nil {
+		return err
+	}
+	found := l.files[before:]
+	slices.SortFunc(found, func(a, b plan.File) int { return cmp.Compare(a.Name, b.Name) })
+	l.files = l.files[:before+len(slices.Compact(found))] // two stars can reach a file in several ways
+	return nil
+}
+
+func (l *Lister) match(path string, info fs.FileInfo, parts []string, above []fs.FileInfo) error {
+	if len(parts) == 0 || len(parts) == 1 && parts[0] == "**" {
+		return l.take(path, info, above)
+	}
+	if !info.IsDir() {
+		return nil
+	}
+	part, rest := parts[0], parts[1:]
+	if part == "**" {
+		if err := l.match(path, info, rest, above); err != nil {
+			return err
+		}
+		rest = parts
+	}
+	return l.eachEntry(path, info, above, func(child string, entry fs.DirEntry, above []fs.FileInfo) error {
+		if !doublestar.MatchUnvalidated(part, entry.Name()) || len(rest) > 0 && !leadsToFolder(child, entry) {
+			return nil
+		}
+		if hidden(entry.Name()) && !hidden(part) {
+			l.Skipped++
+			return nil
+		}
+		info, err := l.follow(child, entry)
+		if info == nil {
+			return err
+		}
+		return l.match(child, info, rest, above)
+	})
+}
+
+// leadsToFolder is true of a broken link too: it may have led to one, so following it must fail.
+func leadsToFolder(path string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return entry.IsDir()
+	}
+	info, err := os.Stat(path)
+	return err != nil || info.IsDir()
+}

@@ -1,0 +1,249 @@
+// Package input finds input files, cuts them into splits, and reads the records of a split.
+// It knows nothing of what is done with them.
+package input
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// A Lister turns the names that a user gives into files.
+type Lister struct {
+	// Exclude has globs. One without a slash is matched against each name in a path.
+	Exclude []string
+	// Output is the job's output folder, which is never input.
+	Output string
+	Stdin  io.Reader
+	// Spool copies a stream that can be read only once, and returns the copy's path.
+	Spool func(stream io.Reader) (string, error)
+	// Skipped counts the names that were passed over: hidden, excluded, or neither file nor folder.
+	Skipped int
+
+	files   []plan.File
+	output  fs.FileInfo
+	spooled map[string]plan.File
+}
+
+// List returns the files of each name in turn, those of a folder or glob in the order of their names.
+func (l *Lister) List(names []string) ([]plan.File, error) {
+	for _, pattern := range l.Exclude {
+		if !doublestar.ValidatePattern(pattern) {
+			return nil, fmt.Errorf("--exclude %s: %w", pattern, doublestar.ErrBadPattern)
+		}
+	}
+	l.files = nil
+	if info, err := os.Stat(l.Output); err == nil {
+		l.output = info
+	}
+	for _, name := range names {
+		if err := l.add(name); err != nil {
+			return nil, err
+		}
+	}
+	if len(l.files) == 0 && len(names) > 0 {
+		return nil, errors.New("every input is excluded")
+	}
+	return l.files, nil
+}
+
+func (l *Lister) add(name string) error {
+	if file, ok := l.spooled[name]; ok {
+		l.files = append(l.files, file)
+		return nil
+	}
+	if name == "-" {
+		return l.spool(name, l.Stdin)
+	}
+	if l.excluded(name) {
+		return nil
+	}
+	before := len(l.files)
+	info, err := stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && isGlob(name):
+		if err = l.glob(name); err == nil && len(l.files) == before {
+			return fmt.Errorf("input %s: no file matches", name)
+		}
+		return err
+	case err != nil:
+		return err
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return l.spoolPipe(name)
+	}
+	if err := l.refuseOutput(name); err != nil {
+		return err
+	}
+	if err = l.take(name, info, nil); err == nil && len(l.files) == before {
+		return fmt.Errorf("input %s: the folder has no files (names that start with . or _ are skipped)", name)
+	}
+	return err
+}
+
+// take adds a file, or all that a folder holds.
+func (l *Lister) take(path string, info fs.FileInfo, above []fs.FileInfo) error {
+	if info.Mode().IsRegular() {
+		l.files = append(l.files, describe(path, path, info))
+		return nil
+	}
+	return l.eachEntry(path, info, above, func(child string, entry fs.DirEntry, above []fs.FileInfo) error {
+		if hidden(entry.Name()) {
+			l.Skipped++
+			return nil
+		}
+		info, err := l.follow(child, entry)
+		if info == nil {
+			return err
+		}
+		return l.take(child, info, above)
+	})
+}
+
+func (l *Lister) eachEntry(dir string, info fs.FileInfo, above []fs.FileInfo,
+	visit func(path string, entry fs.DirEntry, above []fs.FileInfo) error,
+) error {
+	if !info.IsDir() || os.SameFile(info, l.output) {
+		l.Skipped++
+		return nil
+	}
+	if slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
+		return fmt.Errorf("input %s: a loop of links leads back to a folder above it", dir)
+	}
+	entries, err := os.ReadDir(cmp.Or(dir, "."))
+	if err != nil {
+		return inputError(dir, err)
+	}
+	above = append(above, info)
+	for _, entry := range entries {
+		if err := visit(join(dir, entry.Name()), entry, above); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// follow describes what an entry leads to, or returns nil if it is excluded.
+func (l *Lister) follow(path string, entry fs.DirEntry) (fs.FileInfo, error) {
+	if l.excluded(path) {
+		return nil, nil
+	}
+	info, err := stat(path)
+	if err == nil && entry.Type()&fs.ModeSymlink != 0 && !os.SameFile(info, l.output) {
+		err = l.refuseOutput(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return info, nil
+}
+
+func (l *Lister) excluded(path string) bool {
+	for _, pattern := range l.Exclude {
+		pattern = strings.TrimPrefix(filepath.Clean(pattern), "/")
+		if doublestar.MatchUnvalidated("**/"+pattern+"/**", strings.TrimPrefix(filepath.Clean(path), "/")) {
+			l.Skipped++
+			return true
+		}
+	}
+	return false
+}
+
+// refuseOutput keeps --overwrite from destroying an input.
+func (l *Lister) refuseOutput(name string) error {
+	if l.output == nil {
+		return nil
+	}
+	path, err := filepath.EvalSymlinks(name)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
+		var info fs.FileInfo
+		if info, err = os.Stat(path); err == nil && os.SameFile(info, l.output) {
+			return fmt.Errorf("input %s is in the output folder %s; choose another for -o", name, l.Output)
+		}
+	}
+	return inputError(name, err)
+}
+
+func (l *Lister) spoolPipe(name string) error {
+	pipe, err := os.Open(name)
+	if err != nil {
+		return inputError(name, err)
+	}
+	return errors.Join(l.spool(name, pipe), pipe.Close())
+}
+
+func (l *Lister) spool(name string, stream io.Reader) error {
+	path, err := l.Spool(stream)
+	if err != nil {
+		return fmt.Errorf("copy input %s: %w", name, err)
+	}
+	info, err := stat(path)
+	if err != nil {
+		return err
+	}
+	if l.spooled == nil {
+		l.spooled = map[string]plan.File{}
+	}
+	l.spooled[name] = describe(name, path, info)
+	return l.add(name)
+}
+
+// Describe returns a file as it is now.
+func Describe(name, path string) (plan.File, error) {
+	info, err := stat(path)
+	if err != nil {
+		return plan.File{}, err
+	}
+	return describe(name, path, info), nil
+}
+
+func describe(name, path string, info fs.FileInfo) plan.File {
+	return plan.File{Name: name, Path: path, Size: info.Size(), Modified: info.ModTime().UnixNano()}
+}
+
+func stat(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, syscall.ELOOP) {
+		return nil, fmt.Errorf("input %s: a loop of links", path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		if target, linkErr := os.Readlink(path); linkErr == nil {
+			return nil, fmt.Errorf("input %s: a link to %s, which does not exist", path, target)
+		}
+	}
+	return info, inputError(path, err)
+}
+
+// inputError names the file once, and without the system call.
+func inputError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("input %s: %w", name, err)
+}
+
+func hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
+
+// join does not clean the path, since "link/.." is not ".".
+func join(dir, name string) string {
+	if dir == "" || strings.HasSuffix(dir, "/") {
+		return dir + name
+	}
+	return dir + "/" + name
+}

@@ -1,0 +1,70 @@
+package output
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// An Arrangement sorts the files of a job's winners by what becomes of them.
+type Arrangement struct {
+	// Parts has the files of each output, in order.
+	Parts [][]Move
+	// Extras were written by user code.
+	Extras []Move
+	// Skipped have the records that were set aside, in order.
+	Skipped []string
+}
+
+// Arrange names the files of the winners, which are given by stage and task.
+func Arrange(job plan.Job, winners [][]*plan.Result, compression string) (Arrangement, error) {
+	a := Arrangement{Parts: make([][]Move, len(job.Outputs))}
+	first, digits := numberParts(job, winners)
+	writers := map[string]plan.TaskID{}
+	for stage, results := range winners {
+		for index, result := range results {
+			for _, file := range result.Files {
+				switch file.Kind {
+				case plan.Part:
+					name := fmt.Sprintf("part-%0*d%s", digits, first[stage][file.Output]+index, Extensions[compression])
+					a.Parts[file.Output] = append(a.Parts[file.Output], Move{file.Path, filepath.Join(job.Outputs[file.Output].Folder, file.Name, name)})
+				case plan.SkippedRecords:
+					a.Skipped = append(a.Skipped, file.Path)
+				case plan.Extra:
+					id := plan.TaskID{Stage: stage, Index: index}
+					if other, taken := writers[file.Name]; taken {
+						return a, fmt.Errorf("tasks %s and %s both wrote the file %s; give each task's files names of their own",
+							job.TaskName(other), job.TaskName(id), file.Name)
+					}
+					writers[file.Name] = id
+					a.Extras = append(a.Extras, Move{file.Path, file.Name})
+				}
+			}
+		}
+	}
+	return a, nil
+}
+
+// numberParts returns the number of each stage's first part of each output,
+// and enough digits for part-* to expand in order.
+func numberParts(job plan.Job, winners [][]*plan.Result) (first []map[int]int, digits int) {
+	next, digits := make([]int, len(job.Outputs)), 5
+	for stage, s := range job.Stages {
+		first = append(first, map[int]int{})
+		for _, out := range s.Writes {
+			first[stage][out] = next[out]
+			next[out] += len(winners[stage])
+			digits = max(digits, len(strconv.Itoa(next[out]-1)))
+		}
+	}
+	return first, digits
+}
+
+// Reserved is true of a path, relative to the output folder, that user code may not publish.
+func Reserved(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return top == SuccessName || top == WorkName || top == SkippedName || partName.MatchString(filepath.Base(name))
+}

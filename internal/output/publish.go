@@ -1,0 +1,197 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Publishing leaves two lists in the work folder, so that a crash at any step is survived.
+const (
+	replacedName = "replaced" // the _SUCCESS of an old result whose files may still be there
+	movesName    = "moves"    // the source and target of each rename
+)
+
+var partName = regexp.MustCompile(`^part-[0-9]+(\.gz|\.zst)?$`)
+
+// A Move publishes one file. From is relative to the work folder, and To to the output folder.
+type Move struct{ From, To string }
+
+// Publish replaces any old result with the given files, writes _SUCCESS, and empties the work folder.
+func (f *Folder) Publish(moves []Move) error {
+	var sources, targets, list []string
+	for _, m := range moves {
+		sources, targets, list = append(sources, f.inWork(m.From)), append(targets, m.To), append(list, m.From, m.To)
+	}
+	if err := f.syncAll(sources); err != nil {
+		return err
+	}
+	if err := f.removeOldResult(targets); err != nil {
+		return err
+	}
+	if err := f.writeNames(f.inWork(movesName), list); err != nil {
+		return err
+	}
+	for _, m := range moves {
+		// Only a file system that ignores letter case can have a file here by now.
+		if taken, err := exists(f.inDir(m.To)); taken || err != nil {
+			return errors.Join(fmt.Errorf("cannot publish %s: its name is taken", f.inDir(m.To)), err)
+		}
+		if err := f.store.Rename(f.inWork(m.From), f.inDir(m.To)); err != nil {
+			return err
+		}
+	}
+	if err := f.syncAll(append(f.foldersOf(targets), f.Dir, filepath.Dir(filepath.Dir(f.Work)))); err != nil {
+		return err
+	}
+	if err := f.writeNames(f.inDir(SuccessName), targets); err != nil {
+		return err
+	}
+	if err := f.store.Sync(f.Dir); err != nil {
+		return err
+	}
+	return f.forgetWork()
+}
+
+func (f *Folder) forgetWork() error {
+	if err := f.Tidy(func(string) bool { return false }); err != nil {
+		return err
+	}
+	return f.store.Remove(f.inWork(movesName))
+}
+
+// removeOldResult first makes sure that nothing but the old result is in the new one's way.
+func (f *Folder) removeOldResult(targets []string) error {
+	success, replaced := f.inDir(SuccessName), f.inWork(replacedName)
+	old, list, err := f.oldResult(success, replaced)
+	if err != nil {
+		return err
+	}
+	for _, target := range targets {
+		if _, isOld := slices.BinarySearch(old, target); !isOld {
+			if taken, err := exists(f.inDir(target)); taken || err != nil {
+				return errors.Join(fmt.Errorf("%s is in the way, and is no part of an earlier result; move it", f.inDir(target)), err)
+			}
+		}
+	}
+	if list == "" {
+		return nil
+	}
+	if list == success {
+		if err := f.store.Rename(success, replaced); err != nil {
+			return err
+		}
+		if err := f.store.Sync(f.Dir); err != nil {
+			return err
+		}
+	}
+	for _, name := range old {
+		if err := f.store.Remove(f.inDir(name)); err != nil {
+			return err
+		}
+	}
+	if err := f.removeEmptyFolders(old); err != nil {
+		return err
+	}
+	return f.store.Remove(replaced)
+}
+
+// oldResult returns, sorted, the names in the first of the lists that exists, and the numbered parts beside it.
+func (f *Folder) oldResult(lists ...string) (names []string, list string, err error) {
+	for _, list := range lists {
+		if found, err := exists(list); err != nil {
+			return nil, "", err
+		} else if !found {
+			continue
+		}
+		names, err := f.readNames(list)
+		entries, dirErr := os.ReadDir(f.Dir)
+		for _, entry := range entries {
+			if partName.MatchString(entry.Name()) && !entry.IsDir() {
+				names = append(names, entry.Name())
+			}
+		}
+		slices.Sort(names)
+		return slices.Compact(names), list, errors.Join(err, dirErr)
+	}
+	return nil, "", nil
+}
+
+// recoverPublishing finishes a publishing that got as far as _SUCCESS, and undoes one that did not.
+func (f *Folder) recoverPublishing(overwrite bool) error {
+	finished, err := exists(f.inDir(SuccessName))
+	begun, movesErr := exists(f.inWork(movesName))
+	switch err = errors.Join(err, movesErr); {
+	case err != nil:
+	case begun && finished:
+		err = f.forgetWork()
+	case begun:
+		err = f.moveBack()
+	}
+	if err == nil && finished && !overwrite {
+		return f.finishedError()
+	}
+	return err
+}
+
+func (f *Folder) moveBack() error {
+	list, err := f.readNames(f.inWork(movesName))
+	if err != nil {
+		return err
+	}
+	var targets []string
+	for ; len(list) >= 2; list = list[2:] {
+		from, to := f.inWork(list[0]), f.inDir(list[1])
+		stayed, fromErr := exists(from)
+		arrived, toErr := exists(to)
+		if err = errors.Join(fromErr, toErr); err == nil && arrived && !stayed {
+			err = f.store.Rename(to, from)
+		}
+		if err != nil {
+			return err
+		}
+		targets = append(targets, list[1])
+	}
+	if err := f.removeEmptyFolders(targets); err != nil {
+		return err
+	}
+	return f.store.Remove(f.inWork(movesName))
+}
+
+// foldersOf returns the folders inside the output folder that lead to some files, deepest first.
+func (f *Folder) foldersOf(names []string) []string {
+	var folders []string
+	for _, name := range names {
+		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			folders = append(folders, f.inDir(dir))
+		}
+	}
+	slices.Sort(folders)
+	slices.Reverse(folders)
+	return slices.Compact(folders)
+}
+
+func (f *Folder) removeEmptyFolders(names []string) (err error) {
+	for _, dir := range f.foldersOf(names) {
+		err = errors.Join(err, removeIfEmpty(dir))
+	}
+	return err
+}
+
+// syncAll syncs several at once, which lets a file system share the cost among them.
+func (f *Folder) syncAll(paths []string) error {
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, path := range paths {
+		group.Go(func() error { return f.store.Sync(path) })
+	}
+	return group.Wait()
+}
+
+func (f *Folder) inDir(name string) string  { return filepath.Join(f.Dir, name) }
+func (f *Folder) inWork(name string) string { return filepath.Join(f.Work, name) }

@@ -1,0 +1,199 @@
+// Package output writes part files, and publishes those of the winning attempts whole or
+// not at all. It knows nothing of what the records mean.
+package output
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+const (
+	writeSize = 256 << 10
+	// MaxFiles is the most files that one attempt can publish.
+	MaxFiles = 100_000
+)
+
+var buffers = sync.Pool{New: func() any { return new([writeSize + writeSize/4]byte) }}
+
+// Extensions has the ending of part files for each kind of compression.
+var Extensions = map[string]string{"": "", "gzip": ".gz", "zstd": ".zst"}
+
+type compressor interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
+func newCompressor(kind string) (compressor, error) {
+	if kind == "zstd" {
+		return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithWindowSize(1<<20))
+	}
+	return gzip.NewWriter(nil), nil
+}
+
+// A Target says where one attempt writes one output.
+type Target struct {
+	Store store.Store
+	// Work is the work folder, and Stem starts the names of the files in it.
+	Work, Stem  string
+	Compression string
+	// File is the pattern for each file's description.
+	File plan.OutputFile
+	// ByKey makes no file until Key is called.
+	ByKey bool
+	// Pulse is called as work advances. An error from it stops the work.
+	Pulse func() error
+}
+
+// A Writer buffers the bytes of an attempt's part files, one file at a time.
+// After an error, which Err and Finish return, it writes nothing.
+type Writer struct {
+	target     Target
+	pooled     *[writeSize + writeSize/4]byte
+	buffer     []byte
+	file       *store.Writer
+	compressor compressor
+	sink       io.Writer
+	files      []plan.OutputFile
+	err        error
+
+	// Records and Bytes count what has been written, before compression.
+	Records, Bytes int64
+}
+
+// NewWriter returns a writer to a target.
+func NewWriter(target Target) *Writer {
+	w := &Writer{target: target, pooled: buffers.Get().(*[writeSize + writeSize/4]byte)}
+	w.buffer = w.pooled[:0]
+	if target.Compression != "" {
+		w.compressor, w.err = newCompressor(target.Compression)
+	}
+	if !target.ByKey {
+		w.open("")
+	}
+	return w
+}
+
+// Buffer returns a slice to append one record to. Hand it to Commit.
+func (w *Writer) Buffer() []byte { return w.buffer }
+
+// Commit takes back the result of appending to Buffer.
+func (w *Writer) Commit(buffer []byte) {
+	w.buffer = buffer
+	w.Records++
+	if len(buffer) >= writeSize {
+		w.flush()
+	}
+}
+
+// Line writes a record and a newline.
+func (w *Writer) Line(record string) { w.Commit(append(append(w.buffer, record...), '\n')) }
+
+// Text writes some records that have their newlines.
+func (w *Writer) Text(text string, records int64) {
+	w.Commit(append(w.buffer, text...))
+	w.Records += records - 1
+}
+
+// Key starts the part of another key. No key may come twice.
+func (w *Writer) Key(key string) {
+	w.closeFile()
+	if len(w.files) == MaxFiles && w.err == nil {
+		w.err = &plan.Failure{
+			Blame:   plan.Permanent,
+			Message: fmt.Sprintf("one task would write folders for more than %d keys", MaxFiles),
+			Hint:    "spread them over more tasks with -r",
+		}
+	}
+	w.open(FolderName(key))
+}
+
+// Err returns the error that stopped the writer.
+func (w *Writer) Err() error { return w.err }
+
+// Finish closes the writer, and returns the files that it made even if it failed.
+func (w *Writer) Finish() ([]plan.OutputFile, error) {
+	w.closeFile()
+	if w.pooled != nil {
+		buffers.Put(w.pooled)
+		w.pooled, w.buffer = nil, nil
+	}
+	return w.files, w.err
+}
+
+func (w *Writer) open(name string) {
+	if w.err != nil {
+		return
+	}
+	file := w.target.File
+	file.Name, file.Path = name, fmt.Sprintf("%s.%d", w.target.Stem, len(w.files))
+	if w.file, w.err = store.NewWriter(w.target.Store, filepath.Join(w.target.Work, file.Path)); w.err != nil {
+		return
+	}
+	w.files, w.sink = append(w.files, file), w.file
+	if w.compressor != nil {
+		w.compressor.Reset(w.file)
+		w.sink = w.compressor
+	}
+}
+
+func (w *Writer) flush() {
+	if w.err == nil && len(w.buffer) > 0 {
+		if _, w.err = w.sink.Write(w.buffer); w.err == nil {
+			w.err = w.target.Pulse()
+		}
+	}
+	w.Bytes += int64(len(w.buffer))
+	w.buffer = w.pooled[:0]
+}
+
+func (w *Writer) closeFile() {
+	if w.file == nil {
+		return
+	}
+	w.flush()
+	if w.compressor != nil && w.err == nil {
+		w.err = w.compressor.Close()
+	}
+	written, err := w.file.Close()
+	last := &w.files[len(w.files)-1]
+	last.Size, last.Checksum = written.Size, written.Checksum
+	w.file, w.err = nil, errors.Join(w.err, err)
+}
+
+// FolderName makes a key one harmless name. What a path, a terminal or a later job's input
+// would take for something else is percent-encoded; the empty key is "%"; and a key too long
+// for a name is cut, and ends in "%%" and its hash.
+func FolderName(key string) string {
+	const maxName = 200
+	var name strings.Builder
+	for i := 0; i < len(key); {
+		if name.Len() > maxName {
+			return fmt.Sprintf("%s%%%%%016x", name.String(), plan.DigestOf(key))
+		}
+		r, size := utf8.DecodeRuneInString(key[i:])
+		if r == '/' || r == '%' || r == utf8.RuneError || unicode.IsControl(r) || i == 0 && strings.ContainsRune("._", r) {
+			for _, b := range []byte(key[i : i+size]) {
+				fmt.Fprintf(&name, "%%%02X", b)
+			}
+		} else {
+			name.WriteRune(r)
+		}
+		i += size
+	}
+	if key == "" {
+		return "%"
+	}
+	return name.String()
+}
