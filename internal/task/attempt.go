@@ -1,0 +1,137 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// MaxCounters is the most counters that one attempt can have.
+const MaxCounters = 10_000
+
+// An Attempt is one try at a task. Its input may be read by one goroutine while another
+// writes its sinks; Poke, Progress and Pulse are safe from any.
+type Attempt struct {
+	plan.Assignment
+	Stage    plan.Stage
+	Settings plan.Settings
+	Store    store.Store
+	// Stderr, if set, receives what commands write to theirs.
+	Stderr io.Writer
+	// Tally becomes part of the result.
+	Tally plan.Tally
+	// InHand, if set, describes for a message the key that user code is working on.
+	InHand func() string
+
+	runner *Runner
+	link   Link
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	poked    atomic.Bool
+	progress atomic.Int64
+	failure  *plan.Failure
+	position position
+	header   plan.Header
+
+	free      shuffle.Workspace
+	shuffles  []*shuffle.Writer
+	outputs   []*output.Writer
+	skipped   *output.Writer
+	extras    string
+	closers   []io.Closer
+	scratches atomic.Int64
+	made      []string // files to remove unless the attempt succeeds
+	adopted   []plan.ShuffleFile
+}
+
+// Context ends when the attempt has been cancelled, or is over.
+func (a *Attempt) Context() context.Context { return a.ctx }
+
+// Name is what messages call the task.
+func (a *Attempt) Name() string { return a.runner.program.Job.TaskName(a.Task) }
+
+// Poke asks the attempt to Attend. A loop over records can afford to load a flag for each,
+// but not to publish its progress or look at a context.
+func (a *Attempt) Poke() { a.poked.Store(true) }
+
+// Attend is called after each record. It returns an error if the attempt should stop.
+func (a *Attempt) Attend() error {
+	if !a.poked.Load() {
+		return nil
+	}
+	return a.attend()
+}
+
+func (a *Attempt) attend() error {
+	a.poked.Store(false)
+	if err := a.check(); err != nil {
+		a.Poke() // it must stop again, should a caller be unable to pass the error on
+		return err
+	}
+	return nil
+}
+
+func (a *Attempt) check() error {
+	if a.failure != nil {
+		return a.failure
+	}
+	for _, w := range a.shuffles {
+		if w != nil && w.Err() != nil {
+			return w.Err()
+		}
+	}
+	for _, w := range a.outputs {
+		if w != nil && w.Err() != nil {
+			return w.Err()
+		}
+	}
+	return a.Pulse()
+}
+
+// Pulse notes progress, and returns an error once the attempt has been cancelled.
+func (a *Attempt) Pulse() error {
+	a.progress.Add(1)
+	return a.ctx.Err()
+}
+
+// Progress returns a number that changes for as long as the attempt advances.
+func (a *Attempt) Progress() int64 { return a.progress.Load() }
+
+// Count adds n to a counter. It fails past MaxCounters.
+func (a *Attempt) Count(name string, n int64) error {
+	const maxName = 1 << 10
+	if a.Tally.Count(name, n); len(a.Tally.Counters) <= MaxCounters && len(name) <= maxName {
+		return nil
+	}
+	delete(a.Tally.Counters, name)
+	return &plan.Failure{
+		Blame:   plan.Permanent,
+		Message: fmt.Sprintf("counter %.60q is past the limit of %d counters with names of %d bytes", name, MaxCounters, maxName),
+		Hint:    "count by emitting records",
+	}
+}
+
+// Grant waits for leave to move files into place, and returns the attempts whose leave has expired.
+func (a *Attempt) Grant() (revoked []string, err error) { return a.link.Grant(a.ctx) }
+
+// ScratchPath returns a new path in the scratch folder.
+func (a *Attempt) ScratchPath() string {
+	return filepath.Join(a.Settings.Scratch, fmt.Sprintf("%s.s%d", a.Attempt, a.scratches.Add(1)))
+}
+
+// Share takes one nth of the memory that is still free.
+func (a *Attempt) Share(n int) (share shuffle.Workspace) {
+	share, a.free = a.free.Divide(len(a.free.Memory) / n)
+	return share
+}
+
+// Defer closes c when the attempt is over. An error from that fails the attempt.
+func (a *Attempt) Defer(c io.Closer) { a.closers = append(a.closers, c) }

@@ -1,0 +1,124 @@
+// Package task runs one attempt: it reads a split or a partition, calls the functions that a
+// face of the engine gives it, and writes shuffles and parts. It knows nothing of who asked.
+package task
+
+import (
+	"context"
+	"errors"
+	"io"
+	"syscall"
+
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// A Program is a plan with the functions that carry it out.
+type Program struct {
+	Job plan.Job
+	// Bodies has the work of each stage.
+	Bodies []Body
+
+	// The rest are called in the coordinator's process only.
+
+	// Code describes each stage's program, or says why it cannot run.
+	Code func() ([]plan.Code, error)
+	// Collect receives each part of a collected output, in order.
+	Collect func(output int, part io.Reader) error
+}
+
+// A Body reads an attempt's input and writes its sinks. The runner finishes the sinks.
+type Body func(*Attempt) error
+
+// A Link is an attempt's line to the coordinator.
+type Link interface {
+	// Inputs returns what the attempt's stage reads.
+	Inputs(ctx context.Context) (plan.Inputs, error)
+	// Grant waits for leave to move files into place, and returns the attempts whose leave has expired.
+	Grant(ctx context.Context) (revoked []string, err error)
+}
+
+// processBytes is the part of a worker's budget that is left to the program, Go's heap and I/O buffers.
+const processBytes = 32 << 20
+
+// A Runner runs one attempt at a time, all in the same memory.
+type Runner struct {
+	program  Program
+	settings plan.Settings
+	store    store.Store
+	// Stderr, if set, receives what commands write to theirs.
+	Stderr io.Writer
+
+	memory  []byte
+	maxOpen int
+	release func() error
+}
+
+// NewRunner reserves the memory for a worker's attempts.
+func NewRunner(program Program, settings plan.Settings, s store.Store) (*Runner, error) {
+	var files syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
+		return nil, err
+	}
+	r := &Runner{program: program, settings: settings, store: s, maxOpen: int(min(max(files.Cur/4, 2), 1024))}
+	var err error
+	r.memory, r.release, err = shuffle.Reserve(int(max(settings.Memory-processBytes, settings.Memory/4)))
+	return r, err
+}
+
+// Close frees the memory. No attempt may be running.
+func (r *Runner) Close() error { return r.release() }
+
+// Prepare returns an attempt that is ready to run. Cancelling ctx ends it early.
+func (r *Runner) Prepare(ctx context.Context, assignment plan.Assignment, link Link) *Attempt {
+	a := &Attempt{
+		Assignment: assignment,
+		Stage:      r.program.Job.Stages[assignment.Task.Stage],
+		Settings:   r.settings,
+		Store:      r.store,
+		Stderr:     r.Stderr,
+		runner:     r,
+		link:       link,
+	}
+	a.ctx, a.cancel = context.WithCancel(ctx)
+	a.free = shuffle.Workspace{
+		Store: r.store, Memory: r.memory, MaxOpen: r.maxOpen, Compress: r.settings.CompressShuffle,
+		SpillPath: a.ScratchPath, Pulse: a.Pulse,
+	}
+	a.shuffles, a.outputs = make([]*shuffle.Writer, len(a.Stage.Feeds)), make([]*output.Writer, len(a.Stage.Writes))
+	return a
+}
+
+// Run carries out the attempt. Exactly one of its results is nil.
+// A failed attempt, like a trial, leaves no files.
+func (a *Attempt) Run() (*plan.Result, *plan.Failure) {
+	defer a.cancel()
+	defer context.AfterFunc(a.ctx, a.Poke)()
+	result := &plan.Result{Attempt: a.Attempt, Skipped: a.Skip}
+	body := a.runner.program.Bodies[a.Task.Stage]
+	if a.Trial != nil && a.Trial.First == a.Trial.End {
+		body = (*Attempt).countRecords
+	}
+	a.guard(func() error {
+		if err := body(a); err != nil {
+			return err
+		}
+		a.position, a.InHand = position{}, nil
+		if err := a.check(); err != nil || a.Trial != nil {
+			return err
+		}
+		return a.finish(result)
+	})
+	if err := a.cleanUp(a.failure != nil || a.Trial != nil); err != nil {
+		if a.failure != nil {
+			a.failure.Message = errors.Join(a.failure, err).Error()
+		}
+		a.Fail(err)
+	}
+	if a.failure != nil {
+		return nil, a.failure
+	}
+	result.Tally = a.Tally
+	return result, nil
+}

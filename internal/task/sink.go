@@ -1,0 +1,184 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// Shuffle returns the writer for one of the stage's Feeds.
+func (a *Attempt) Shuffle(slot int, rules shuffle.Rules) *shuffle.Writer {
+	a.shuffles[slot] = shuffle.NewWriter(a.shuffleSpace(), a.shape(slot), rules)
+	return a.shuffles[slot]
+}
+
+// Table is Shuffle with a combining table in front.
+func Table[V any](a *Attempt, slot int, rules shuffle.Rules,
+	combine func(a, b V) V, encode func([]byte, *V) []byte,
+) (table *shuffle.Table[V]) {
+	table, a.shuffles[slot] = shuffle.NewTable(a.shuffleSpace(), a.shape(slot), rules, combine, encode)
+	return table
+}
+
+func (a *Attempt) shuffleSpace() shuffle.Workspace {
+	waiting := 0
+	for _, w := range a.shuffles {
+		if w == nil {
+			waiting++
+		}
+	}
+	return a.Share(waiting)
+}
+
+func (a *Attempt) shape(slot int) shuffle.Shape {
+	const perPartition, least, most = 64, 16, 1 << 14
+	reader := a.Stage.Feeds[slot]
+	shape := shuffle.Shape{Partitions: a.Settings.Tasks[reader]}
+	if a.runner.program.Job.Stages[reader].Ranged {
+		shape.Samples = min(least+perPartition*shape.Partitions/a.Settings.Tasks[a.Task.Stage], most)
+		shape.Seed = plan.DigestOf(a.Name())
+	}
+	return shape
+}
+
+// Adopt makes files that the body has put in place itself the attempt's shuffle.
+func (a *Attempt) Adopt(files []plan.ShuffleFile) { a.adopted = files }
+
+// Output returns the writer for one of the stage's Writes.
+func (a *Attempt) Output(slot int) *output.Writer {
+	if a.outputs[slot] == nil {
+		index := a.Stage.Writes[slot]
+		out := a.runner.program.Job.Outputs[index]
+		target := a.target(fmt.Sprint(slot), plan.OutputFile{Kind: plan.Part, Output: index})
+		if target.ByKey = out.ByKey; !out.Collected {
+			target.Compression = a.Settings.Compression
+		}
+		a.outputs[slot] = output.NewWriter(target)
+	}
+	return a.outputs[slot]
+}
+
+func (a *Attempt) target(name string, file plan.OutputFile) output.Target {
+	return output.Target{Store: a.Store, Work: a.Settings.Work, Stem: a.Attempt + "." + name, File: file, Pulse: a.Pulse}
+}
+
+func (a *Attempt) setAside(line string) {
+	if a.skipped == nil {
+		a.skipped = output.NewWriter(a.target("skipped", plan.OutputFile{Kind: plan.SkippedRecords}))
+	}
+	a.skipped.Line(line)
+}
+
+// Dir returns a folder whose files are published if the attempt wins.
+func (a *Attempt) Dir() (string, error) {
+	if a.extras == "" {
+		dir := filepath.Join(a.Settings.Work, a.Attempt)
+		if err := os.Mkdir(dir, 0o777); err != nil {
+			return "", err
+		}
+		a.extras, a.made = dir, append(a.made, dir)
+	}
+	return a.extras, nil
+}
+
+func (a *Attempt) finish(result *plan.Result) error {
+	result.Shuffles = a.adopted
+	for _, w := range a.shuffles {
+		if w == nil || a.adopted != nil {
+			continue
+		}
+		a.made = append(a.made, a.ScratchPath())
+		files, err := w.Finish(a.made[len(a.made)-1])
+		if err != nil {
+			return err
+		}
+		result.Shuffles = append(result.Shuffles, files...)
+		a.Tally.Spills += w.Spills
+	}
+	for _, w := range a.writers() {
+		files, err := w.Finish()
+		if err != nil {
+			return err
+		}
+		result.Files = append(result.Files, files...)
+		if w != a.skipped {
+			a.Tally.RecordsOut += w.Records
+			a.Tally.BytesOut += w.Bytes
+		}
+	}
+	if a.extras == "" {
+		return nil
+	}
+	return a.listExtras(result)
+}
+
+func (a *Attempt) writers() []*output.Writer {
+	return slices.DeleteFunc(append(slices.Clone(a.outputs), a.skipped), func(w *output.Writer) bool { return w == nil })
+}
+
+func (a *Attempt) listExtras(result *plan.Result) error {
+	return filepath.WalkDir(a.extras, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		name := path[len(a.extras)+1:]
+		refuse := func(cause string) error {
+			return &plan.Failure{Blame: plan.Permanent, Message: fmt.Sprintf("cannot publish %s: %s", name, cause)}
+		}
+		switch {
+		case !entry.Type().IsRegular():
+			return refuse("it is not a plain file")
+		case output.Reserved(name):
+			return refuse("the job's own output uses such names")
+		case len(result.Files) >= output.MaxFiles:
+			return refuse(fmt.Sprintf("one task may publish %d files", output.MaxFiles))
+		}
+		written, err := store.Measure(a.Store, path)
+		written.Path = filepath.Join(a.Attempt, name)
+		result.Files = append(result.Files, plan.OutputFile{Written: written, Kind: plan.Extra, Name: name})
+		return errors.Join(err, a.Pulse())
+	})
+}
+
+// cleanUp closes all that is still open, and removes the attempt's files if they are of no use.
+func (a *Attempt) cleanUp(discard bool) (err error) {
+	for _, c := range slices.Backward(a.closers) {
+		if closeErr := c.Close(); closeErr != nil {
+			// Input that was cut short explains whatever user code made of it.
+			if _, damaged := errors.AsType[*shuffle.ReadError](closeErr); damaged {
+				a.failure = nil
+			}
+			a.Fail(closeErr)
+			discard = true
+		}
+	}
+	for _, w := range a.shuffles {
+		if w != nil {
+			err = errors.Join(err, w.Close())
+		}
+	}
+	if !discard {
+		return err
+	}
+	for _, w := range a.writers() {
+		files, finishErr := w.Finish()
+		if finishErr != nil {
+			a.Fail(finishErr)
+		}
+		for _, file := range files {
+			a.made = append(a.made, filepath.Join(a.Settings.Work, file.Path))
+		}
+	}
+	for _, path := range a.made {
+		err = errors.Join(err, a.Store.Remove(path))
+	}
+	return err
+}

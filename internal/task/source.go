@@ -1,0 +1,208 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/input"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+)
+
+// A position is the record that user code has in hand.
+type position struct {
+	file   *plan.File
+	offset int64
+	record int64 // within the split
+	exact  bool  // offset and record are those of one record
+}
+
+// Position returns the file and offset of the current record. The name is empty in a reduce stage.
+func (a *Attempt) Position() (file string, offset int64) {
+	if a.position.file == nil {
+		return "", 0
+	}
+	return a.position.file.Name, a.position.offset
+}
+
+// Header returns that of the CSV file which Records is reading.
+func (a *Attempt) Header() plan.Header { return a.header }
+
+// Records calls each with every record of the split, without its line end, as a key with no value.
+func (a *Attempt) Records(each func(string, struct{})) error {
+	var buffer input.EndsBuffer
+	reader := a.NewReader()
+	return reader.Read(a.Split, func(b input.Block) (int64, error) {
+		p, first := &a.position, reader.next
+		*p = position{file: reader.file, record: first, exact: true}
+		a.header = reader.input.Header
+		for start := 0; start < len(b.Text); {
+			base := start
+			for _, length := range b.Ends(start, &buffer) {
+				end := base + int(length)
+				p.offset = b.Offset + int64(start)
+				each(input.TrimCR(b.Text[start:end]), struct{}{})
+				if a.poked.Load() {
+					if err := a.attend(); err != nil {
+						return 0, err
+					}
+				}
+				p.record++
+				start = end + 1
+			}
+		}
+		p.exact = false
+		return p.record - first, nil
+	})
+}
+
+// A Reader reads the segments of a split, in order, leaving out the records that are
+// to be skipped and those outside a trial.
+type Reader struct {
+	attempt *Attempt
+	input   input.Reader
+	file    *plan.File
+	next    int64 // the position in the split of the next record
+}
+
+// NewReader returns the reader of the attempt's split.
+func (a *Attempt) NewReader() *Reader {
+	return &Reader{attempt: a, input: input.Reader{Store: a.Store, Source: *a.Stage.Source}}
+}
+
+var errTrialOver = errors.New("the trial has had its records")
+
+// Read hands the blocks of the split's next segments to each, which returns how many records the block had.
+func (r *Reader) Read(segments []plan.Segment, each func(input.Block) (int64, error)) error {
+	a := r.attempt
+	deliver := func(b input.Block) error {
+		records, err := each(b)
+		r.next += records
+		a.Tally.RecordsIn += records
+		a.Tally.BytesIn += int64(len(b.Text))
+		return err
+	}
+	for i := range segments {
+		r.file = &segments[i].File
+		err := r.input.Read(segments[i], func(b input.Block) error {
+			if err := a.Pulse(); err != nil {
+				return err
+			}
+			if a.Trial == nil && len(a.Skip) == 0 {
+				return deliver(b)
+			}
+			return r.sift(b, deliver)
+		})
+		if errors.Is(err, errTrialOver) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sift delivers the stretches of a block that the attempt wants.
+func (r *Reader) sift(b input.Block, deliver func(input.Block) error) error {
+	a := r.attempt
+	for start := 0; start < len(b.Text); {
+		end := start
+		for record := r.next; end < len(b.Text) && a.wants(record); record++ {
+			end = b.End(end) + 1
+		}
+		switch {
+		case end > start:
+			if err := deliver(b.Slice(start, end)); err != nil {
+				return err
+			}
+		case a.Trial != nil && r.next >= a.Trial.End:
+			return errTrialOver
+		default:
+			end = b.End(start) + 1
+			r.next++
+			if a.Trial == nil {
+				record := strings.TrimSuffix(input.Clean(b.Text[start:end]), "\n")
+				a.setAside(fmt.Sprintf("%s\t%d\t%s", oneField(r.file.Name), b.Offset+int64(start), oneLine(record)))
+			}
+		}
+		start = end
+	}
+	return nil
+}
+
+func (a *Attempt) wants(record int64) bool {
+	_, skipped := slices.BinarySearch(a.Skip, record)
+	return !skipped && (a.Trial == nil || a.Trial.First <= record && record < a.Trial.End)
+}
+
+// Files calls each with every file or item of the split, as one record.
+func (a *Attempt) Files(each func(plan.File) error) error {
+	for i := range a.Split {
+		file := &a.Split[i].File
+		if !a.wants(int64(i)) {
+			if a.Trial == nil {
+				a.setAside(oneLine(file.Name))
+			}
+			continue
+		}
+		a.position = position{file: file, record: int64(i), exact: true}
+		a.Tally.RecordsIn++
+		a.Tally.BytesIn += file.Size
+		if err := each(*file); err != nil {
+			return err
+		}
+		if err := a.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// countRecords is the body of an empty trial.
+func (a *Attempt) countRecords() error {
+	if format := a.Stage.Source.Format; format != plan.Lines && format != plan.CSV {
+		a.Tally.RecordsIn = int64(len(a.Split))
+		return nil
+	}
+	a.Trial = &plan.Span{End: plan.EndOfFile}
+	a.Skip = nil
+	return a.NewReader().Read(a.Split, func(b input.Block) (int64, error) { return b.Count(), nil })
+}
+
+// Merge opens the attempt's partition. Call it before taking any sink.
+func (a *Attempt) Merge() (*shuffle.Merger, error) {
+	inputs, err := a.Inputs()
+	if err != nil {
+		return nil, err
+	}
+	return a.MergeRuns(shuffle.Runs(inputs, a.Task.Index, a.Stage.Ranged))
+}
+
+// Inputs returns the shuffle files that the attempt's stage reads.
+func (a *Attempt) Inputs() (plan.Inputs, error) {
+	inputs, err := a.link.Inputs(a.ctx)
+	if err != nil {
+		return inputs, &plan.Failure{Blame: plan.Machine, Message: err.Error()}
+	}
+	return inputs, nil
+}
+
+// MergeRuns opens some runs as one. The attempt fails if they turn out to be damaged.
+func (a *Attempt) MergeRuns(runs []shuffle.Run) (*shuffle.Merger, error) {
+	share := 1
+	if len(a.Stage.Feeds) > 0 {
+		share = 4
+	}
+	m, err := shuffle.Merge(a.Share(share), runs)
+	if err == nil {
+		a.Defer(m)
+	}
+	return m, err
+}
+
+var (
+	oneField = strings.NewReplacer("\t", `\t`, "\n", `\n`).Replace
+	oneLine  = strings.NewReplacer("\n", `\n`).Replace
+)
