@@ -1,0 +1,202 @@
+// Package coordinator is the gRPC server round the scheduler: it turns messages and the
+// clock into events, and decisions into orders. It opens no input and moves no output.
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/schedule"
+)
+
+// A Config describes one run of a job.
+type Config struct {
+	Job      plan.Job
+	Layout   plan.Layout
+	Settings plan.Settings
+	Policy   schedule.Policy
+	// Program must equal each worker's.
+	Program string
+	// Run starts the names of this run's attempts.
+	Run string
+	// Kept is the work of earlier runs.
+	Kept []plan.Kept
+	// StartLimit is how long a node's worker may take to say hello.
+	StartLimit time.Duration
+	// Won, if set, is told of each winner before anything builds on it. An error ends the job.
+	Won func(plan.TaskID, *plan.Result) error
+	// Notice, if set, is told what the user should know at once.
+	Notice func(string)
+}
+
+// An Outcome is how far a run came.
+type Outcome struct {
+	// Winners are by stage and task. One is nil if its task has not finished.
+	Winners [][]*plan.Result
+	Retries int
+}
+
+// A TaskError says which task ended a job, and why.
+type TaskError struct{ schedule.Abort }
+
+func (e *TaskError) Error() string { return e.Failure.Message }
+
+// A Coordinator serves one run.
+type Coordinator struct {
+	mrpb.UnimplementedCoordinatorServer
+	config Config
+	digest uint64
+	server *grpc.Server
+	ended  chan struct{}
+	serves sync.WaitGroup
+
+	mu        sync.Mutex
+	scheduler *schedule.Scheduler
+	clock     clock
+	workers   map[schedule.WorkerID]*worker
+	nodes     map[schedule.NodeID]*node
+	lastID    int
+	stillborn int
+	inputs    map[int]stageInputs
+	exit      *mrpb.Exit // set once the job is over
+	err       error
+}
+
+// Start serves a job on a listener, which it closes when the job is over.
+func Start(config Config, listener net.Listener) *Coordinator {
+	c := &Coordinator{
+		config: config, digest: config.Job.Digest(), server: mrpb.NewServer(), ended: make(chan struct{}),
+		scheduler: schedule.New(config.Job, config.Layout, config.Policy), clock: clock{last: time.Now()},
+		workers: map[schedule.WorkerID]*worker{}, nodes: map[schedule.NodeID]*node{}, inputs: map[int]stageInputs{},
+	}
+	c.config.Settings.Tasks = config.Layout.Counts(config.Job)
+	c.event(func() {
+		for _, kept := range config.Kept {
+			c.scheduler.Restore(kept)
+		}
+	})
+	mrpb.RegisterCoordinatorServer(c.server, c)
+	c.serves.Go(func() {
+		if err := c.server.Serve(listener); !errors.Is(err, grpc.ErrServerStopped) && err != nil {
+			c.Abort(err)
+		}
+	})
+	c.serves.Go(c.keepTime)
+	return c
+}
+
+// Ended is closed once the job has succeeded, failed or been aborted.
+func (c *Coordinator) Ended() <-chan struct{} { return c.ended }
+
+// Abort ends the job with an error, unless it is over.
+func (c *Coordinator) Abort(err error) { c.event(func() { c.end(err) }) }
+
+// Wait waits for the job to end, and aborts it if ctx does first.
+func (c *Coordinator) Wait(ctx context.Context) (Outcome, error) {
+	defer context.AfterFunc(ctx, func() { c.Abort(context.Cause(ctx)) })()
+	<-c.ended
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	outcome := Outcome{Retries: c.scheduler.Retries()}
+	for stage, tasks := range c.config.Settings.Tasks {
+		winners := make([]*plan.Result, tasks)
+		for index := range winners {
+			winners[index] = c.scheduler.Winner(plan.TaskID{Stage: stage, Index: index})
+		}
+		outcome.Winners = append(outcome.Winners, winners)
+	}
+	return outcome, c.err
+}
+
+// Close stops serving a job that has ended, once its workers have heard so or have had their chance.
+func (c *Coordinator) Close() {
+	const patience = time.Second
+	defer time.AfterFunc(patience, c.server.Stop).Stop()
+	c.server.GracefulStop()
+	c.serves.Wait()
+}
+
+// event applies a change to the scheduler, and carries out what it decides.
+func (c *Coordinator) event(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.exit != nil {
+		return
+	}
+	c.scheduler.Advance(c.clock.now())
+	change()
+	for _, decision := range c.scheduler.Decisions() {
+		if c.exit == nil {
+			c.carryOut(decision)
+		}
+	}
+}
+
+func (c *Coordinator) carryOut(decision schedule.Decision) {
+	switch d := decision.(type) {
+	case schedule.Start:
+		c.assign(d)
+	case schedule.Cancel:
+		c.order(d.Worker, &mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Cancel{Cancel: &mrpb.Cancel{Attempt: c.attemptName(d.Attempt)}}})
+	case schedule.Grant:
+		grant := &mrpb.Grant{Attempt: c.attemptName(d.Attempt)}
+		for _, id := range d.Revoked {
+			grant.Revoked = append(grant.Revoked, c.attemptName(id))
+		}
+		c.order(d.Worker, &mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Grant{Grant: grant}})
+	case schedule.Kill:
+		c.workers[d.Worker].kill()
+	case schedule.Discard:
+		c.discard(d)
+	case schedule.Won:
+		if c.config.Won != nil {
+			if err := c.config.Won(d.Task, d.Result); err != nil {
+				c.end(err)
+			}
+		}
+	case schedule.SetAside:
+		if c.config.Notice != nil {
+			c.config.Notice(fmt.Sprintf("node %d fails tasks that others finish, and is set aside", d.Node))
+		}
+	case schedule.Done:
+		c.end(nil)
+	case schedule.Abort:
+		c.end(&TaskError{d})
+	}
+}
+
+func (c *Coordinator) end(err error) {
+	c.exit, c.err = &mrpb.Exit{}, err
+	if err != nil {
+		c.exit.Failure = []byte(err.Error())
+	}
+	for _, w := range c.workers {
+		w.orders.close(c.workerExit())
+	}
+	for _, n := range c.nodes {
+		n.orders.close(c.nodeExit())
+	}
+	close(c.ended)
+}
+
+func (c *Coordinator) attemptName(id schedule.AttemptID) string {
+	return c.config.Run + "-" + strconv.Itoa(int(id))
+}
+
+func (c *Coordinator) attemptID(name string) (schedule.AttemptID, error) {
+	id, err := strconv.Atoi(strings.TrimPrefix(name, c.config.Run+"-"))
+	if err != nil {
+		return 0, fmt.Errorf("attempt %q is not of this run", name)
+	}
+	return schedule.AttemptID(id), nil
+}

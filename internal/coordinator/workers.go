@@ -1,0 +1,155 @@
+package coordinator
+
+import (
+	"errors"
+	"fmt"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/schedule"
+)
+
+type worker struct {
+	id     schedule.WorkerID
+	orders *mailbox[*mrpb.WorkerOrder]
+	// node is nil for a worker that the user started.
+	node   *node
+	number int64
+}
+
+// Work implements the contract.
+func (c *Coordinator) Work(stream mrpb.Coordinator_WorkServer) error {
+	first, err := stream.Recv()
+	if err != nil {
+		return err
+	}
+	if err := c.vet(first.GetHello()); err != nil {
+		if first.GetHello().GetName() != nil { // its node could only start more of the same
+			c.Abort(err)
+		}
+		return status.Error(codes.FailedPrecondition, err.Error())
+	}
+	w := &worker{orders: newMailbox[*mrpb.WorkerOrder]()}
+	admitted := false
+	c.event(func() { admitted = c.admit(w, first.GetHello().GetName()) })
+	if !admitted {
+		return c.turnAway(stream)
+	}
+	defer c.event(func() { c.hungUp(w) })
+	return serve(stream.Context(), w.orders, stream.Send, stream.Recv, func(m *mrpb.WorkerMessage) (err error) {
+		c.event(func() { err = c.hear(w.id, m) })
+		return err
+	})
+}
+
+func (c *Coordinator) vet(hello *mrpb.Hello) error {
+	switch {
+	case hello == nil:
+		return errors.New("a worker's first message must be Hello")
+	case hello.GetProgram() != c.config.Program:
+		return fmt.Errorf("a worker runs program %s, but the coordinator runs %s; was it rebuilt meanwhile?", hello.GetProgram(), c.config.Program)
+	case hello.GetPlanDigest() != c.digest:
+		return fmt.Errorf("a worker built plan %016x, but the coordinator built %016x; "+
+			"a job must build the same stages in every process, so it may not depend on the time, chance or the order of a map",
+			hello.GetPlanDigest(), c.digest)
+	}
+	return nil
+}
+
+func (c *Coordinator) admit(w *worker, name *mrpb.WorkerName) bool {
+	c.lastID++
+	w.id = schedule.WorkerID(c.lastID)
+	on := schedule.NoNode
+	if name != nil {
+		on, w.number = schedule.NodeID(name.GetNode()), name.GetNumber()
+		if w.node = c.nodes[on]; w.node == nil {
+			return false
+		}
+		w.node.workers[w.number] = w
+		delete(w.node.starting, w.number)
+	}
+	c.workers[w.id], c.stillborn = w, 0
+	c.scheduler.Join(w.id, on)
+	w.orders.put(&mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Welcome{Welcome: mrpb.NewWelcome(c.config.Settings)}})
+	return true
+}
+
+func (c *Coordinator) turnAway(stream mrpb.Coordinator_WorkServer) error {
+	select {
+	case <-c.ended:
+		return stream.Send(c.workerExit())
+	default:
+		return status.Error(codes.FailedPrecondition, "the worker's node is gone")
+	}
+}
+
+func (c *Coordinator) workerExit() *mrpb.WorkerOrder {
+	return &mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Exit{Exit: c.exit}}
+}
+
+func (c *Coordinator) hear(id schedule.WorkerID, message *mrpb.WorkerMessage) error {
+	switch m := message.GetKind().(type) {
+	case *mrpb.WorkerMessage_Ask:
+		c.scheduler.Ask(id)
+	case *mrpb.WorkerMessage_Heartbeat:
+		c.scheduler.Heartbeat(id, m.Heartbeat.GetProgress())
+	case *mrpb.WorkerMessage_AskGrant:
+		attempt, err := c.attemptID(m.AskGrant.GetAttempt())
+		if err != nil {
+			return err
+		}
+		c.scheduler.AskGrant(id, attempt)
+	case *mrpb.WorkerMessage_Report:
+		attempt, err := c.attemptID(m.Report.GetAttempt())
+		if err != nil {
+			return err
+		}
+		if result := m.Report.GetResult(); result != nil {
+			c.scheduler.Succeeded(id, attempt, result.Plain(m.Report.GetAttempt()))
+		} else {
+			c.scheduler.Failed(id, attempt, m.Report.GetFailure().Plain())
+		}
+	default:
+		return status.Errorf(codes.InvalidArgument, "unexpected message %T", m)
+	}
+	return nil
+}
+
+// hungUp leaves it to a worker's node, if it has one, to say why it ended.
+func (c *Coordinator) hungUp(w *worker) {
+	if w.node != nil {
+		w.kill()
+		return
+	}
+	c.forget(w, plan.Failure{Blame: plan.Machine, Message: "its worker went away"})
+}
+
+func (c *Coordinator) forget(w *worker, cause plan.Failure) {
+	delete(c.workers, w.id)
+	c.scheduler.Died(w.id, cause)
+}
+
+func (w *worker) kill() {
+	if w.node != nil {
+		w.node.kill(w.number)
+	}
+}
+
+func (c *Coordinator) order(id schedule.WorkerID, order *mrpb.WorkerOrder) {
+	if w := c.workers[id]; w != nil {
+		w.orders.put(order)
+	}
+}
+
+func (c *Coordinator) assign(start schedule.Start) {
+	a := plan.Assignment{Attempt: c.attemptName(start.Attempt), Task: start.Task, Skip: start.Skip, Trial: start.Trial}
+	if c.config.Job.Stages[a.Task.Stage].Source != nil {
+		a.Split = c.config.Layout.Splits[a.Task.Stage][a.Task.Index]
+	} else {
+		c.refreshInputs(a.Task.Stage, start.Inputs)
+	}
+	c.order(start.Worker, &mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Assignment{Assignment: mrpb.NewAssignment(a, start.Inputs)}})
+}

@@ -1,0 +1,97 @@
+package mrpb
+
+import "github.com/quern-mr/quern/internal/plan"
+
+var compressions = map[string]Compression{
+	"": Compression_COMPRESSION_NONE, "gzip": Compression_COMPRESSION_GZIP, "zstd": Compression_COMPRESSION_ZSTD,
+}
+
+// NewWelcome translates settings.
+func NewWelcome(s plan.Settings) *Welcome {
+	return &Welcome{
+		WorkFolder: []byte(s.Work), ScratchFolder: []byte(s.Scratch), MemoryBytes: s.Memory,
+		Tasks:     each(s.Tasks, func(n int) int64 { return int64(n) }),
+		CsvHeader: []byte(s.Header.Text), CsvDelimiter: []byte(s.Header.Delimiter),
+		Compression: compressions[s.Compression], CompressShuffle: s.CompressShuffle,
+	}
+}
+
+// Plain undoes NewWelcome.
+func (w *Welcome) Plain() plan.Settings {
+	s := plan.Settings{
+		Work: string(w.GetWorkFolder()), Scratch: string(w.GetScratchFolder()), Memory: w.GetMemoryBytes(),
+		Tasks:           each(w.GetTasks(), func(n int64) int { return int(n) }),
+		Header:          plan.Header{Text: string(w.GetCsvHeader()), Delimiter: string(w.GetCsvDelimiter())},
+		CompressShuffle: w.GetCompressShuffle(),
+	}
+	for name, compression := range compressions {
+		if compression == w.GetCompression() {
+			s.Compression = name
+		}
+	}
+	return s
+}
+
+// NewAssignment translates an assignment.
+func NewAssignment(a plan.Assignment, inputsVersion int) *Assignment {
+	message := &Assignment{Attempt: a.Attempt, Task: newTaskID(a.Task), Skip: a.Skip, InputsVersion: int64(inputsVersion)}
+	message.Split = each(a.Split, func(s plan.Segment) *Segment {
+		return &Segment{
+			Name: []byte(s.File.Name), Path: []byte(s.File.Path), Size: s.File.Size, ModifiedUnixNanos: s.File.Modified,
+			Start: s.Start, End: s.End,
+		}
+	})
+	if a.Trial != nil {
+		message.Trial = &Span{First: a.Trial.First, End: a.Trial.End}
+	}
+	return message
+}
+
+// Plain undoes NewAssignment.
+func (a *Assignment) Plain() plan.Assignment {
+	plain := plan.Assignment{Attempt: a.GetAttempt(), Task: a.GetTask().plain(), Skip: a.GetSkip()}
+	plain.Split = each(a.GetSplit(), func(s *Segment) plan.Segment {
+		file := plan.File{Name: string(s.GetName()), Path: string(s.GetPath()), Size: s.GetSize(), Modified: s.GetModifiedUnixNanos()}
+		return plan.Segment{File: file, Start: s.GetStart(), End: s.GetEnd()}
+	})
+	if trial := a.GetTrial(); trial != nil {
+		plain.Trial = &plan.Span{First: trial.GetFirst(), End: trial.GetEnd()}
+	}
+	return plain
+}
+
+// NewInputsPage translates some of a stage's inputs.
+func NewInputsPage(inputs plan.Inputs) *InputsPage {
+	return &InputsPage{Bounds: inputs.Bounds, Shuffles: each(inputs.Shuffles, func(s plan.Shuffle) *InputsPage_Shuffle {
+		return &InputsPage_Shuffle{Origin: newOrigin(s.Origin), Path: []byte(s.Path), Size: s.Size}
+	})}
+}
+
+// AppendTo adds the page to those before it.
+func (p *InputsPage) AppendTo(inputs *plan.Inputs) {
+	inputs.Bounds = append(inputs.Bounds, p.GetBounds()...)
+	for _, s := range p.GetShuffles() {
+		inputs.Shuffles = append(inputs.Shuffles, plan.Shuffle{Origin: s.GetOrigin().plain(), Path: string(s.GetPath()), Size: s.GetSize()})
+	}
+}
+
+func newTaskID(id plan.TaskID) *TaskId {
+	return &TaskId{Stage: int64(id.Stage), Index: int64(id.Index)}
+}
+
+func (id *TaskId) plain() plan.TaskID {
+	return plan.TaskID{Stage: int(id.GetStage()), Index: int(id.GetIndex())}
+}
+
+func newOrigin(o plan.Origin) *Origin { return &Origin{Task: newTaskID(o.Task), Attempt: o.Attempt} }
+
+func (o *Origin) plain() plan.Origin {
+	return plan.Origin{Task: o.GetTask().plain(), Attempt: o.GetAttempt()}
+}
+
+func each[From, To any](list []From, convert func(From) To) (converted []To) {
+	for _, item := range list {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}

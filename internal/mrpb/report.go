@@ -1,0 +1,91 @@
+package mrpb
+
+import "github.com/quern-mr/quern/internal/plan"
+
+// The enums of a report are those of package plan plus one, since zero must signal nothing.
+
+// NewReport translates the outcome of an attempt, which is a result or a failure.
+func NewReport(attempt string, result *plan.Result, failure *plan.Failure) *Report {
+	if failure != nil {
+		return &Report{Attempt: attempt, Outcome: &Report_Failure{NewFailure(*failure)}}
+	}
+	return &Report{Attempt: attempt, Outcome: &Report_Result{&Result{
+		Shuffles: each(result.Shuffles, func(f plan.ShuffleFile) *ShuffleFile {
+			return &ShuffleFile{Written: newWritten(f.Written), Samples: f.Samples, Records: f.Records}
+		}),
+		Files: each(result.Files, func(f plan.OutputFile) *OutputFile {
+			return &OutputFile{Written: newWritten(f.Written), Kind: OutputFile_Kind(f.Kind + 1), Output: int64(f.Output), Name: []byte(f.Name)}
+		}),
+		Skipped: result.Skipped,
+		Tally:   newTally(result.Tally),
+	}}}
+}
+
+// Plain returns the result of the named attempt.
+func (r *Result) Plain(attempt string) *plan.Result {
+	return &plan.Result{
+		Attempt: attempt,
+		Shuffles: each(r.GetShuffles(), func(f *ShuffleFile) plan.ShuffleFile {
+			return plan.ShuffleFile{Written: f.GetWritten().plain(), Samples: f.GetSamples(), Records: f.GetRecords()}
+		}),
+		Files: each(r.GetFiles(), func(f *OutputFile) plan.OutputFile {
+			return plan.OutputFile{Written: f.GetWritten().plain(), Kind: plan.FileKind(f.GetKind() - 1), Output: int(f.GetOutput()), Name: string(f.GetName())}
+		}),
+		Skipped: r.GetSkipped(),
+		Tally:   r.GetTally().plain(),
+	}
+}
+
+// NewFailure translates a failure.
+func NewFailure(f plan.Failure) *Failure {
+	message := &Failure{
+		Blame: Failure_Blame(f.Blame + 1), Message: []byte(f.Message), Input: []byte(f.Input),
+		Frames: []byte(f.Frames), Stderr: []byte(f.Stderr), Hint: []byte(f.Hint), Record: f.Record,
+	}
+	if f.Blame == plan.MissingInput {
+		message.Missing = newOrigin(f.Missing)
+	}
+	return message
+}
+
+// Plain undoes NewFailure.
+func (f *Failure) Plain() plan.Failure {
+	if f == nil {
+		return plan.Failure{Message: "its worker gave no cause"}
+	}
+	return plan.Failure{
+		Blame: plan.Blame(f.GetBlame() - 1), Message: string(f.GetMessage()), Input: string(f.GetInput()),
+		Frames: string(f.GetFrames()), Stderr: string(f.GetStderr()), Hint: string(f.GetHint()),
+		Record: f.Record, Missing: f.GetMissing().plain(),
+	}
+}
+
+func newWritten(w plan.Written) *Written {
+	return &Written{Path: []byte(w.Path), Size: w.Size, Checksum: w.Checksum}
+}
+
+func (w *Written) plain() plan.Written {
+	return plan.Written{Path: string(w.GetPath()), Size: w.GetSize(), Checksum: w.GetChecksum()}
+}
+
+func newTally(t plan.Tally) *Tally {
+	message := &Tally{
+		RecordsIn: t.RecordsIn, BytesIn: t.BytesIn, RecordsOut: t.RecordsOut, BytesOut: t.BytesOut,
+		Spills: t.Spills, UnreadInput: t.UnreadInput, Stderr: []byte(t.Stderr),
+	}
+	for name, value := range t.Counters {
+		message.Counters = append(message.Counters, &Tally_Counter{Name: []byte(name), Value: value})
+	}
+	return message
+}
+
+func (t *Tally) plain() plan.Tally {
+	plain := plan.Tally{
+		RecordsIn: t.GetRecordsIn(), BytesIn: t.GetBytesIn(), RecordsOut: t.GetRecordsOut(), BytesOut: t.GetBytesOut(),
+		Spills: t.GetSpills(), UnreadInput: t.GetUnreadInput(), Stderr: string(t.GetStderr()),
+	}
+	for _, counter := range t.GetCounters() {
+		plain.Count(string(counter.GetName()), counter.GetValue())
+	}
+	return plain
+}

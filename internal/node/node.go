@@ -1,0 +1,144 @@
+// Package node keeps one machine's workers alive, tells the coordinator why each one ended,
+// and deletes the shuffle files that are no longer needed.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// exitGrace is how long workers have to end by themselves once the job is over.
+const exitGrace = time.Second
+
+// A Config describes a node.
+type Config struct {
+	Socket  string
+	Workers int
+	// Executable and Args, with the program's name first, start a worker.
+	Executable string
+	Args       []string
+	// Stderr receives what workers print.
+	Stderr io.Writer
+	Store  store.Store
+}
+
+type node struct {
+	config Config
+	id     int64
+	over   context.Context
+
+	mu         sync.Mutex
+	stream     mrpb.Coordinator_SuperviseClient
+	lastNumber int64
+	kills      map[int64]context.CancelFunc
+}
+
+// Run supervises workers until the job is over. When it returns, none is left.
+func Run(ctx context.Context, config Config) (err error) {
+	conn, err := mrpb.Dial(config.Socket)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, conn.Close()) }()
+	group, ctx := errgroup.WithContext(ctx)
+	ctx, killAll := context.WithCancel(ctx)
+	defer killAll()
+	over, end := context.WithCancel(ctx)
+	defer end()
+
+	n := &node{config: config, over: over, kills: map[int64]context.CancelFunc{}}
+	if n.stream, err = mrpb.NewCoordinatorClient(conn).Supervise(ctx); err != nil {
+		return fmt.Errorf("reach the coordinator: %w", err)
+	}
+	err = n.obey(func() {
+		for range config.Workers {
+			group.Go(func() error { return n.keepWorker(ctx) })
+		}
+	})
+	end()
+	defer time.AfterFunc(exitGrace, killAll).Stop()
+	if workerErr := group.Wait(); workerErr != nil {
+		return workerErr // the cause of any error on the stream
+	}
+	return err
+}
+
+func (n *node) obey(startWorkers func()) error {
+	for {
+		order, err := n.stream.Recv()
+		if err != nil {
+			return fmt.Errorf("lost the coordinator: %w", err)
+		}
+		switch o := order.GetKind().(type) {
+		case *mrpb.NodeOrder_Welcome:
+			n.id = o.Welcome.GetNode()
+			startWorkers()
+		case *mrpb.NodeOrder_Kill_:
+			n.kill(o.Kill.GetNumber())
+		case *mrpb.NodeOrder_Delete_:
+			for _, path := range o.Delete.GetPaths() {
+				if err := n.config.Store.Remove(string(path)); err != nil {
+					return err
+				}
+			}
+		case *mrpb.NodeOrder_Exit:
+			return nil
+		}
+	}
+}
+
+func (n *node) keepWorker(ctx context.Context) error {
+	for n.over.Err() == nil {
+		life, kill := context.WithCancel(ctx)
+		n.mu.Lock()
+		n.lastNumber++
+		number := n.lastNumber
+		n.kills[number] = kill
+		n.mu.Unlock()
+		n.send(&mrpb.NodeMessage{Kind: &mrpb.NodeMessage_Started_{Started: &mrpb.NodeMessage_Started{Number: number}}})
+
+		cause, err := n.runWorker(life, number)
+		kill()
+		if err != nil {
+			return err
+		}
+		// In this order, so that the true cause goes out before any that kill makes up.
+		n.exited(number, cause)
+		n.mu.Lock()
+		delete(n.kills, number)
+		n.mu.Unlock()
+	}
+	return nil
+}
+
+// kill answers for a worker that is gone already: its hello may have overtaken the news of its end.
+func (n *node) kill(number int64) {
+	n.mu.Lock()
+	kill := n.kills[number]
+	n.mu.Unlock()
+	if kill != nil {
+		kill()
+	} else {
+		n.exited(number, plan.Failure{Blame: plan.Machine, Message: "its worker went away"})
+	}
+}
+
+func (n *node) exited(number int64, cause plan.Failure) {
+	n.send(&mrpb.NodeMessage{Kind: &mrpb.NodeMessage_Exited_{Exited: &mrpb.NodeMessage_Exited{Number: number, Cause: mrpb.NewFailure(cause)}}})
+}
+
+func (n *node) send(message *mrpb.NodeMessage) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	_ = n.stream.Send(message) // an error ends the stream, and Recv returns its cause
+}

@@ -1,0 +1,94 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/process"
+)
+
+// workerVariable tells a program that it was started as a worker: "NODE:NUMBER:SOCKET".
+const workerVariable = "QUERN_WORKER"
+
+// Summons returns where this process should work, if a node started it. The variable that
+// says so is removed, so that the worker's own children can run jobs of their own.
+func Summons() (socket string, name *mrpb.WorkerName, err error) {
+	value, ok := os.LookupEnv(workerVariable)
+	if !ok {
+		return "", nil, nil
+	}
+	name = &mrpb.WorkerName{}
+	fields := strings.SplitN(value, ":", 3)
+	if _, err := fmt.Sscanf(value, "%d:%d:", &name.Node, &name.Number); err != nil {
+		return "", nil, fmt.Errorf("%s=%s: %w", workerVariable, value, err)
+	}
+	return fields[2], name, os.Unsetenv(workerVariable)
+}
+
+// runWorker runs one worker to its end, or kills it when ctx ends, and says what became of it.
+func (n *node) runWorker(ctx context.Context, number int64) (plan.Failure, error) {
+	var printed process.Excerpt
+	cmd := exec.CommandContext(ctx, n.config.Executable)
+	cmd.Args = n.config.Args
+	cmd.Env = append(os.Environ(), fmt.Sprintf("%s=%d:%d:%s", workerVariable, n.id, number, n.config.Socket))
+	// Standard output is for results, so what user code prints there joins its standard error.
+	cmd.Stderr = io.MultiWriter(&printed, forgiving{n.config.Stderr})
+	cmd.Stdout = cmd.Stderr
+	// In a session of its own it does not get the terminal's Ctrl-C, which would look like a failure.
+	cmd.SysProcAttr = process.DieWithParent(&syscall.SysProcAttr{Setsid: true})
+	cmd.Cancel = func() error { return process.KillGroup(cmd.Process.Pid) }
+	cmd.WaitDelay = time.Second
+	if err := cmd.Start(); err != nil {
+		if ctx.Err() != nil {
+			return plan.Failure{Message: "its worker was stopped"}, nil
+		}
+		return plan.Failure{}, fmt.Errorf("start a worker: %w", err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState == nil {
+		return plan.Failure{}, fmt.Errorf("wait for a worker: %w", err)
+	}
+	if err := process.KillGroup(cmd.Process.Pid); err != nil && !errors.Is(err, os.ErrProcessDone) {
+		return plan.Failure{}, fmt.Errorf("end what a worker started: %w", err)
+	}
+	return explainExit(cmd.ProcessState, &printed), nil
+}
+
+func explainExit(state *os.ProcessState, printed *process.Excerpt) plan.Failure {
+	cause := process.Explain("its worker", state)
+	cause.Stderr = printed.Tail()
+	if crash := crashReport(printed.String()); crash != "" {
+		cause.Stderr = crash
+	} else if state.Exited() {
+		cause.Hint = "return an error from the job's functions; do not call os.Exit or log.Fatal"
+	}
+	return cause
+}
+
+// crashReport returns the start of what Go's runtime prints as it dies, which is where the cause is.
+func crashReport(printed string) string {
+	const lines = 8
+	for _, opening := range []string{"\nfatal error: ", "\npanic: "} {
+		if at := strings.Index("\n"+printed, opening); at >= 0 {
+			report := strings.SplitAfterN(printed[at:], "\n", lines+1)
+			return strings.Join(report[:min(len(report), lines)], "")
+		}
+	}
+	return ""
+}
+
+// forgiving keeps a closed terminal from failing workers that print to it.
+type forgiving struct{ io.Writer }
+
+func (f forgiving) Write(p []byte) (int, error) {
+	_, _ = f.Writer.Write(p) // there is nowhere left to report it
+	return len(p), nil
+}

@@ -1,0 +1,87 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// running is an attempt, and its task.Link.
+type running struct {
+	worker     *worker
+	assignment *mrpb.Assignment
+	attempt    *task.Attempt
+	cancel     context.CancelFunc
+	grants     chan *mrpb.Grant
+	done       chan struct{}
+}
+
+// inputsCache keeps the inputs of the last reduce stage, which all its tasks share.
+type inputsCache struct {
+	stage, version int64
+	inputs         *plan.Inputs
+}
+
+func (w *worker) start(ctx context.Context, assignment *mrpb.Assignment) {
+	r := &running{worker: w, assignment: assignment, grants: make(chan *mrpb.Grant, 1), done: make(chan struct{})}
+	ctx, r.cancel = context.WithCancel(ctx)
+	r.attempt = w.runner.Prepare(ctx, assignment.Plain(), r)
+	w.mu.Lock()
+	w.current = r
+	w.mu.Unlock()
+	go func() {
+		result, failure := r.attempt.Run()
+		r.cancel()
+		close(r.done)
+		w.send(&mrpb.WorkerMessage{Kind: &mrpb.WorkerMessage_Report{Report: mrpb.NewReport(assignment.GetAttempt(), result, failure)}})
+		w.ask()
+	}()
+}
+
+func (r *running) is(attempt string) bool { return r != nil && r.assignment.GetAttempt() == attempt }
+
+func (r *running) endsWithin(limit time.Duration) bool {
+	select {
+	case <-r.done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// Inputs implements task.Link.
+func (r *running) Inputs(ctx context.Context) (plan.Inputs, error) {
+	cache, stage, version := &r.worker.cache, r.assignment.GetTask().GetStage(), r.assignment.GetInputsVersion()
+	if cache.inputs != nil && cache.stage == stage && cache.version == version {
+		return *cache.inputs, nil
+	}
+	var inputs plan.Inputs
+	pages, err := r.worker.client.ListInputs(ctx, &mrpb.ListInputsRequest{Stage: stage})
+	for err == nil {
+		var page *mrpb.InputsPage
+		page, err = pages.Recv()
+		page.AppendTo(&inputs)
+	}
+	if !errors.Is(err, io.EOF) {
+		return plan.Inputs{}, fmt.Errorf("list the task's inputs: %w", err)
+	}
+	*cache = inputsCache{stage, version, &inputs}
+	return inputs, nil
+}
+
+// Grant implements task.Link.
+func (r *running) Grant(ctx context.Context) ([]string, error) {
+	r.worker.send(&mrpb.WorkerMessage{Kind: &mrpb.WorkerMessage_AskGrant{AskGrant: &mrpb.AskGrant{Attempt: r.assignment.GetAttempt()}}})
+	select {
+	case grant := <-r.grants:
+		return grant.GetRevoked(), nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

@@ -1,0 +1,158 @@
+// Package worker asks a coordinator for attempts, runs them one at a time, and reports on them.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/store"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+const (
+	heartbeatInterval = time.Second
+	// connectPatience is how long to wait for a coordinator that has not started yet.
+	connectPatience = 5 * time.Second
+	// lastGrace is how long an attempt has to clean up when the job is over.
+	lastGrace = 500 * time.Millisecond
+)
+
+var (
+	// ErrNoCoordinator says that nobody listened at the socket.
+	ErrNoCoordinator = errors.New("no coordinator")
+	// ErrCoordinatorGone says that the coordinator ended without a word.
+	ErrCoordinatorGone = errors.New("the coordinator is gone")
+	// ErrRefused says that the coordinator runs another program or plan.
+	ErrRefused = errors.New("refused")
+	// ErrJobFailed says that the coordinator gave the job up.
+	ErrJobFailed = errors.New("the job failed")
+)
+
+// A Config describes a worker.
+type Config struct {
+	Socket  string
+	Program task.Program
+	// ProgramID must equal the coordinator's.
+	ProgramID string
+	// Name is set for the worker of a node.
+	Name  *mrpb.WorkerName
+	Store store.Store
+}
+
+type worker struct {
+	client mrpb.CoordinatorClient
+	runner *task.Runner
+	cache  inputsCache
+
+	sending sync.Mutex
+	stream  mrpb.Coordinator_WorkClient
+
+	mu      sync.Mutex
+	current *running // the last attempt assigned
+}
+
+// Run works until the job is over. It returns then even if user code is stuck.
+func Run(ctx context.Context, config Config) (err error) {
+	conn, err := mrpb.Dial(config.Socket)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, conn.Close()) }()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	w := &worker{client: mrpb.NewCoordinatorClient(conn)}
+	patience := time.AfterFunc(connectPatience, cancel)
+	w.stream, err = w.client.Work(ctx, grpc.WaitForReady(true))
+	if !patience.Stop() {
+		return fmt.Errorf("%w at %s after %v", ErrNoCoordinator, config.Socket, connectPatience)
+	} else if err != nil {
+		return explain(err)
+	}
+	w.send(&mrpb.WorkerMessage{Kind: &mrpb.WorkerMessage_Hello{Hello: &mrpb.Hello{
+		Program: config.ProgramID, PlanDigest: config.Program.Job.Digest(), Name: config.Name,
+	}}})
+	var beats sync.WaitGroup
+	beats.Go(func() { w.beat(ctx) })
+	err = w.obey(ctx, config)
+	cancel()
+	beats.Wait()
+	if w.runner != nil && (w.current == nil || w.current.endsWithin(lastGrace)) {
+		err = errors.Join(err, w.runner.Close())
+	}
+	return err
+}
+
+func (w *worker) obey(ctx context.Context, config Config) error {
+	for {
+		order, err := w.stream.Recv()
+		if err != nil {
+			return explain(err)
+		}
+		switch o := order.GetKind().(type) {
+		case *mrpb.WorkerOrder_Welcome:
+			if w.runner, err = task.NewRunner(config.Program, o.Welcome.Plain(), config.Store); err != nil {
+				return err
+			}
+			w.ask()
+		case *mrpb.WorkerOrder_Assignment:
+			w.start(ctx, o.Assignment)
+		case *mrpb.WorkerOrder_Grant:
+			if w.current.is(o.Grant.GetAttempt()) {
+				w.current.grants <- o.Grant
+			}
+		case *mrpb.WorkerOrder_Cancel:
+			if w.current.is(o.Cancel.GetAttempt()) {
+				w.current.cancel()
+			}
+		case *mrpb.WorkerOrder_Exit:
+			if o.Exit.Failure != nil {
+				return fmt.Errorf("%w: %s", ErrJobFailed, o.Exit.GetFailure())
+			}
+			return nil
+		}
+	}
+}
+
+func explain(err error) error {
+	if s := status.Convert(err); s.Code() == codes.FailedPrecondition {
+		return fmt.Errorf("%w: %s", ErrRefused, s.Message())
+	}
+	return fmt.Errorf("%w: %w", ErrCoordinatorGone, err)
+}
+
+func (w *worker) ask() { w.send(&mrpb.WorkerMessage{Kind: &mrpb.WorkerMessage_Ask{Ask: &mrpb.Ask{}}}) }
+
+func (w *worker) send(message *mrpb.WorkerMessage) {
+	w.sending.Lock()
+	defer w.sending.Unlock()
+	_ = w.stream.Send(message) // an error ends the stream, and Recv returns its cause
+}
+
+func (w *worker) beat(ctx context.Context) {
+	ticker := time.NewTicker(heartbeatInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		heartbeat := &mrpb.Heartbeat{}
+		w.mu.Lock()
+		if w.current != nil {
+			heartbeat.Progress = w.current.attempt.Progress()
+			w.current.attempt.Poke()
+		}
+		w.mu.Unlock()
+		w.send(&mrpb.WorkerMessage{Kind: &mrpb.WorkerMessage_Heartbeat{Heartbeat: heartbeat}})
+	}
+}
