@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/journal"
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/task"
+	"github.com/quern-mr/quern/internal/worker"
+)
+
+func (a *app) runJob(ctx context.Context, program task.Program, options driver.Options) error {
+	start := time.Now()
+	summary, err := driver.Run(ctx, program, options, a.host)
+	switch {
+	case errors.Is(err, syscall.EPIPE) && options.Output == "":
+		return nil // its reader, such as head, has had enough
+	case err != nil:
+		return a.explain(err, program.Job, options, summary)
+	case summary.SkippedList != "" && a.quiet: // there is no other trace of them
+		a.print("skipped these records:\n" + summary.SkippedList)
+	}
+	a.notice(describeSuccess(summary, options.Output, time.Since(start)))
+	return nil
+}
+
+func (a *app) work(ctx context.Context, program task.Program, socket string, name *mrpb.WorkerName) error {
+	id, err := driver.ProgramID()
+	if err != nil {
+		return err
+	}
+	defer tuneWorker()()
+	err = worker.Run(ctx, worker.Config{Socket: socket, Program: program, ProgramID: id, Name: name, Store: a.host.Store})
+	if errors.Is(err, worker.ErrJobFailed) || errors.Is(err, worker.ErrCoordinatorGone) || errors.Is(err, worker.ErrRefused) {
+		return nil // the coordinator's to tell, once
+	}
+	return err
+}
+
+// replay parses the command line that the journal holds, as the job's workers did.
+func (a *app) replay(ctx context.Context, out, name string) error {
+	work, err := filepath.Abs(filepath.Join(out, output.WorkName))
+	if err != nil {
+		return err
+	}
+	replay := &driver.Replay{Task: name}
+	replay.Run, replay.Entries, err = journal.Read(a.host.Store, filepath.Join(work, journal.Name))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(replay.Run.Args) == 0 {
+		return fmt.Errorf("%s holds no unfinished job", out)
+	} else if err != nil {
+		return err
+	}
+	if err := os.Chdir(replay.Run.Dir); err != nil {
+		return err
+	}
+	replay.Run.Settings.Work = work
+	a.act = func(ctx context.Context, program task.Program, _ driver.Options) error {
+		tally, err := replay.Do(ctx, program, a.host)
+		if err != nil {
+			return explainReplay(name, err)
+		}
+		a.print(fmt.Sprintf("%s succeeded on %s; run the job again to carry on", name, count(tally.RecordsIn, "record")))
+		return nil
+	}
+	return a.execute(ctx, replay.Run.Args[1:])
+}

@@ -1,0 +1,176 @@
+// Package cli is the command line that all jobs share: flags, subcommands, messages and exit status.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/node"
+	"github.com/quern-mr/quern/internal/store"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// A Face is one way to describe a job.
+type Face struct {
+	// Name is its subcommand. Without one, the program itself is the job.
+	Name           string
+	Short, Example string
+	// Flags declares its own flags, beside those of every job.
+	Flags func(*pflag.FlagSet) error
+	// Build makes the program, once the flags are parsed. It may adjust the options.
+	Build func(*driver.Options) (task.Program, error)
+}
+
+// A UsageError is a mistake in the command line.
+type UsageError struct{ error }
+
+// Usagef returns a UsageError.
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+var errInterrupted = errors.New("interrupted")
+
+// An app is one use of a program's command line.
+type app struct {
+	name  string
+	short string
+	faces []Face
+	host  driver.Host
+	quiet bool
+	// act is what becomes of the job that the command line describes.
+	act func(context.Context, task.Program, driver.Options) error
+}
+
+func newApp(short string, faces []Face) *app {
+	a := &app{name: filepath.Base(os.Args[0]), short: short, faces: faces}
+	a.host = driver.Host{Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Store: store.Local{}, Notice: a.notice}
+	a.act = a.runJob
+	return a
+}
+
+// Main runs the command line of this process, and returns its exit status.
+func Main(short string, faces ...Face) int {
+	a := newApp(short, faces)
+	socket, name, err := node.Summons()
+	if err != nil {
+		return a.exitStatus(err)
+	}
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	defer interrupt(nil)
+	if name != nil {
+		a.act = func(ctx context.Context, program task.Program, _ driver.Options) error {
+			return a.work(ctx, program, socket, name)
+		}
+	} else {
+		defer onInterrupt(func() { interrupt(errInterrupted) })()
+	}
+	return a.exitStatus(a.execute(ctx, os.Args[1:]))
+}
+
+// Run runs a job inside this process, one task at a time, and prints nothing but its results.
+func Run(ctx context.Context, face Face, s store.Store, args []string) error {
+	a := newApp("", []Face{face})
+	a.host.Store, a.host.Notice = s, func(string) {}
+	a.host.Args = append([]string{a.name}, args...)
+	a.act = func(ctx context.Context, program task.Program, options driver.Options) error {
+		options.Sequential = true
+		summary, err := driver.Run(ctx, program, options, a.host)
+		return a.explain(err, program.Job, options, summary)
+	}
+	return a.execute(ctx, args)
+}
+
+// onInterrupt calls stop at the first Ctrl-C or SIGTERM. A second ends the process at once.
+func onInterrupt(stop func()) (undo func()) {
+	// With SIGPIPE caught, a closed standard output is an error, and the job can still clean up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, undo := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stop()
+		undo()
+	})
+	return undo
+}
+
+func (a *app) execute(ctx context.Context, args []string) error {
+	root := &cobra.Command{Use: a.name, Short: a.short, SilenceErrors: true, SilenceUsage: true}
+	root.CompletionOptions.HiddenDefaultCmd = true
+	root.SetHelpCommand(&cobra.Command{Use: "help", Hidden: true, RunE: func(*cobra.Command, []string) error { return root.Help() }})
+	var failure error // cobra's own errors are all about usage
+	for _, face := range a.faces {
+		cmd := root
+		if face.Name != "" {
+			cmd = &cobra.Command{Use: face.Name}
+			root.AddCommand(cmd)
+		}
+		run, err := a.declare(cmd, face)
+		if err != nil {
+			return err
+		}
+		cmd.Run = func(_ *cobra.Command, inputs []string) { failure = run(ctx, inputs) }
+	}
+	root.AddCommand(&cobra.Command{
+		Use: "replay OUT TASK", Short: "Run one task of a stopped job in the foreground", Args: cobra.ExactArgs(2),
+		Run: func(_ *cobra.Command, args []string) { failure = a.replay(ctx, args[0], args[1]) },
+	})
+	root.SetArgs(append([]string{}, args...))
+	if err := root.Execute(); err != nil {
+		return UsageError{err}
+	}
+	return failure
+}
+
+func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, []string) error, err error) {
+	cmd.Use += " [flags] INPUT..."
+	cmd.Short, cmd.Long, cmd.Example, cmd.Args = face.Short, face.Short+"\n\n"+inputHelp, face.Example, cobra.ArbitraryArgs
+	cmd.Flags().SortFlags = false
+	var options driver.Options
+	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), sharedFlags(&options, &a.quiet)
+	own.SortFlags = false
+	err = face.Flags(own)
+	own.VisitAll(func(f *pflag.Flag) {
+		if shared.Lookup(f.Name) != nil || f.Shorthand != "" && shared.ShorthandLookup(f.Shorthand) != nil {
+			err = fmt.Errorf("the job declares the flag %q, which every job already has; give it another name", f.Name)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	cmd.Flags().AddFlagSet(own)
+	cmd.Flags().AddFlagSet(shared)
+	return func(ctx context.Context, inputs []string) error {
+		options.Inputs = inputs
+		program, err := face.Build(&options)
+		if err == nil {
+			err = checkOptions(program.Job, options)
+		}
+		if err != nil {
+			return err
+		}
+		return a.act(ctx, program, options)
+	}, nil
+}
+
+func (a *app) exitStatus(err error) int {
+	_, usage := errors.AsType[UsageError](err)
+	switch {
+	case err == nil:
+		return 0
+	case usage:
+		a.print(fmt.Sprintf("%v\n  see     %s --help", err, a.name))
+		return 2
+	case errors.Is(err, errInterrupted):
+		a.print(err.Error())
+		return 130
+	}
+	a.print(err.Error())
+	return 1
+}

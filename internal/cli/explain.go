@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/coordinator"
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/schedule"
+)
+
+// An explained error has its details and the next thing to try in its text.
+type explained struct {
+	text  string
+	cause error
+}
+
+func (e explained) Error() string { return e.text }
+func (e explained) Unwrap() error { return e.cause }
+
+// explain words the error that ended a run.
+func (a *app) explain(err error, job plan.Job, o driver.Options, s driver.Summary) error {
+	if err == nil {
+		return nil
+	}
+	var m message
+	var failure plan.Failure
+	ended, byTask := errors.AsType[*coordinator.TaskError](err)
+	if byTask {
+		failure = ended.Failure
+		m.WriteString(headline(ended.Abort, job.Stages[ended.Task.Stage].Name, o.SkipBad))
+	} else if known, ok := errors.AsType[*plan.Failure](err); ok {
+		failure = *known
+	}
+	m.WriteString(err.Error())
+	inMap := byTask && job.Stages[ended.Task.Stage].Source != nil
+	if inMap && failure.Blame != plan.Permanent {
+		failure.Input = cmp.Or(failure.Input, s.Layout.Splits[ended.Task.Stage][ended.Task.Index].String())
+	}
+	m.describe(failure)
+	if s.Resumable {
+		m.detail("kept", describeKept(job, s))
+	}
+	if byTask && s.Resumable && failure.Blame == plan.UserCode {
+		m.detail("debug", fmt.Sprintf("%s replay %s %s", shellWord(a.host.Args[0]), shellWord(o.Output), job.TaskName(ended.Task)))
+	}
+	if inMap && failure.Blame == plan.UserCode && o.SkipBad == 0 {
+		m.detail("or", "add --skip-bad 100 to set such records aside")
+	}
+	return explained{m.String(), err}
+}
+
+func explainReplay(name string, err error) error {
+	failure, ok := errors.AsType[*plan.Failure](err)
+	if !ok {
+		return err
+	}
+	var m message
+	fmt.Fprintf(&m, "%s failed: %v", name, err)
+	failure.Stderr = "" // it went to the terminal as it came
+	m.describe(*failure)
+	return explained{m.String(), err}
+}
+
+func (m *message) describe(failure plan.Failure) {
+	m.detail("input", failure.Input)
+	m.detail("in", failure.Frames)
+	m.detail("stderr", failure.Stderr)
+	m.detail("try", failure.Hint)
+}
+
+func headline(abort schedule.Abort, stage string, skipBad int) string {
+	task := fmt.Sprintf("%s task %d", stage, abort.Task.Index)
+	switch abort.Reason {
+	case schedule.TooManyFailures:
+		if abort.Times == 1 {
+			return task + " failed: "
+		}
+		return fmt.Sprintf("%s failed %d times: ", task, abort.Times)
+	case schedule.TooManyLosses:
+		return fmt.Sprintf("%s was lost %d times: ", task, abort.Times)
+	case schedule.TooManyBadRecords:
+		return fmt.Sprintf("more records are bad than --skip-bad %d allows; the last, in %s: ", skipBad, task)
+	case schedule.EveryRecordFails:
+		return fmt.Sprintf("the %s fails on every record tried (%d), so the fault is likely the program's: ", stage, abort.Times)
+	default:
+		return ""
+	}
+}
+
+func describeKept(job plan.Job, s driver.Summary) string {
+	var kept []string
+	tasks := s.Layout.Counts(job)
+	for stage, finished := range s.Finished {
+		if finished > 0 {
+			kept = append(kept, fmt.Sprintf("%d of %s", finished, count(tasks[stage], job.Stages[stage].Name+" task")))
+		}
+	}
+	const most = 3
+	if len(kept) == 0 {
+		return ""
+	} else if len(kept) > most {
+		kept = append([]string{count(len(kept)-most, "earlier stage")}, kept[len(kept)-most:]...)
+	}
+	return strings.Join(kept, ", ") + "; the same command carries on from there"
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+const inputHelp = `An INPUT is a file, a folder, a quoted glob such as 'logs/**/*.gz', or - for
+standard input. Files that end in .gz, .zst, .bz2 or .xz are decompressed.`
+
+const (
+	leastMemory = 1 << 20
+	maxWorkers  = 4096
+)
+
+func sharedFlags(o *driver.Options, quiet *bool) *pflag.FlagSet {
+	f := pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.SortFlags = false
+	f.StringVarP(&o.Output, "output", "o", "", "write the parts to `DIR`, not to standard output")
+	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a finished result, once the new one is whole")
+	f.StringVar(&o.Compression, "compress", "", "compress the parts with `gzip|zstd`")
+	f.BoolVar(&o.NoSync, "no-sync", false, "do not wait for the parts to reach the disk")
+	f.StringVar(&o.InputsFrom, "inputs-from", "", "also read the inputs named in `LIST`, one a line")
+	f.StringArrayVar(&o.Exclude, "exclude", nil, "leave out files and folders that match `GLOB`")
+	f.VarP(Count(&o.Workers, maxWorkers), "workers", "j", "run `N` worker processes (default: one a core)")
+	f.VarP(Count(&o.Partitions, plan.MaxPartitions), "partitions", "r", "run `N` reduce tasks (default: by input size)")
+	f.Var(&size{&o.SplitSize, 1}, "split-size", "give a map task `SIZE` of input (default: by input size)")
+	f.Var(Count(&o.LinesPerTask, math.MaxInt64), "lines-per-task", "give a map task `N` records")
+	f.Var(&size{&o.Memory, leastMemory}, "memory", "keep each worker within `SIZE` (default 512MiB)")
+	f.StringVar(&o.Scratch, "scratch", "", "put spills and shuffle files under `DIR`")
+	o.Attempts = 4
+	f.Var(Count(&o.Attempts, math.MaxInt), "attempts", "give up when a task has failed `N` times")
+	f.DurationVar(&o.TaskTimeout, "task-timeout", 10*time.Minute, "fail an attempt after `TIME` without progress; 0 is never")
+	f.IntVar(&o.SkipBad, "skip-bad", 0, "set aside up to `N` records that make a map fail")
+	f.BoolVar(&o.NoBackups, "no-backups", false, "never run a slow task a second time")
+	f.BoolVar(&o.Fresh, "fresh", false, "discard the unfinished work in the output folder")
+	f.BoolVar(&o.KeepFinished, "keep-finished", false, "keep that work although the program has changed")
+	f.BoolVar(&o.Sequential, "sequential", false, "run one task at a time in this process, for a debugger")
+	f.BoolVarP(quiet, "quiet", "q", false, "print errors only")
+	return f
+}
+
+func checkOptions(job plan.Job, o driver.Options) error {
+	readsArgs := slices.ContainsFunc(job.Stages, func(s plan.Stage) bool {
+		return s.Source != nil && s.Source.Format != plan.Generated && len(s.Source.Paths) == 0
+	})
+	published := slices.DeleteFunc(slices.Clone(job.Outputs), func(out plan.Output) bool { return out.Collected })
+	_, knownCompression := output.Extensions[o.Compression]
+	switch {
+	case readsArgs && len(o.Inputs) == 0 && o.InputsFrom == "":
+		return Usagef("no input: name a file, a folder, a quoted glob, or - for standard input")
+	case !knownCompression:
+		return Usagef("--compress takes gzip or zstd, not %q", o.Compression)
+	case o.SkipBad < 0 || o.TaskTimeout < 0:
+		return Usagef("--skip-bad and --task-timeout cannot be negative")
+	case o.TaskTimeout > 0 && o.TaskTimeout < 3*time.Second:
+		return Usagef("--task-timeout must be at least 3s, since progress is reported once a second")
+	case o.Fresh && o.KeepFinished:
+		return Usagef("--fresh discards what --keep-finished keeps; give one of them")
+	case o.SplitSize > 0 && o.LinesPerTask > 0:
+		return Usagef("--split-size and --lines-per-task both cut the input; give one of them")
+	case o.Output == "" && (len(published) > 1 || len(published) == 1 && published[0].ByKey):
+		return Usagef("this job writes several folders; name a place for them with -o")
+	}
+	return nil
+}
+
+// Count returns a flag's value that takes whole numbers from 1 to most.
+func Count[T int | int64](target *T, most T) pflag.Value { return &counted[T]{target, most} }
+
+type counted[T int | int64] struct {
+	target *T
+	most   T
+}
+
+func (c *counted[T]) Type() string   { return "N" }
+func (c *counted[T]) String() string { return strconv.FormatInt(int64(*c.target), 10) }
+
+func (c *counted[T]) Set(text string) error {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 1 {
+		return errors.New("want a whole number, 1 or more")
+	} else if n > int64(c.most) {
+		return errors.New("the limit is " + strconv.FormatInt(int64(c.most), 10))
+	}
+	*c.target = T(n)
+	return nil
+}
+
+// A size is a number of bytes. K, M, G and T count in 1024s, as do KiB and so on; KB and so on count in 1000s.
+type size struct {
+	target *int64
+	least  int64
+}
+
+var sizeSyntax = regexp.MustCompile(`^(?i)([0-9]+(?:\.[0-9]+)?) ?(?:([kmgt])(ib?|b)?|b?)$`)
+
+func (s *size) Type() string   { return "SIZE" }
+func (s *size) String() string { return strconv.FormatInt(*s.target, 10) }
+
+func (s *size) Set(text string) error {
+	parts := sizeSyntax.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		return errors.New("want a size such as 256MiB or 2G")
+	}
+	bytes, err := strconv.ParseFloat(parts[1], 64)
+	if unit := parts[2]; unit != "" {
+		base := 1024.0
+		if parts[3] == "b" {
+			base = 1000
+		}
+		bytes *= math.Pow(base, float64(strings.Index("kmgt", unit)+1))
+	}
+	if err != nil || bytes > 1<<50 {
+		return errors.New("too large")
+	} else if int64(bytes) < s.least {
+		return errors.New("too small; give a unit, as in 256MiB")
+	}
+	*s.target = int64(bytes)
+	return nil
+}

@@ -1,0 +1,200 @@
+// Package driver takes one run of a job from its options to its published result: it lists and
+// cuts the input, recovers earlier work, starts a coordinator and a node, and publishes.
+// It parses no flags and words no summary.
+package driver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/quern-mr/quern/internal/journal"
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/resume"
+	"github.com/quern-mr/quern/internal/store"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// Options are the flags that every job has. For a number, zero picks the default.
+type Options struct {
+	Inputs     []string
+	InputsFrom string
+	Exclude    []string
+
+	Output      string
+	Overwrite   bool
+	Compression string
+	NoSync      bool
+
+	Workers, Partitions     int
+	SplitSize, LinesPerTask int64
+	Memory                  int64
+	Scratch                 string
+	Sequential              bool
+
+	Attempts, SkipBad   int
+	TaskTimeout         time.Duration
+	NoBackups           bool
+	Fresh, KeepFinished bool
+}
+
+// A Host is the process that a job runs from.
+type Host struct {
+	// Args start a worker. The program's name is first.
+	Args           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Store          store.Store
+	// Notice tells the user something while the job runs.
+	Notice func(string)
+}
+
+// A Summary says how far a run came.
+type Summary struct {
+	Layout plan.Layout
+	// Finished counts the finished tasks of each stage.
+	Finished []int
+	// Tally is of all winners, but its input is only that of the map stages.
+	Tally   plan.Tally
+	Retries int
+	// SkippedNames counts the names that were not taken as input.
+	SkippedNames int
+	// SkippedRecords counts the records set aside. Without an output folder, SkippedList has them.
+	SkippedRecords int
+	SkippedList    string
+	// Resumable is true if the output folder holds this run's journal.
+	Resumable bool
+}
+
+type run struct {
+	Options
+	host    Host
+	program task.Program
+	id      string
+	folder  *output.Folder // nil if results go to standard output
+	summary Summary
+
+	record  journal.Run
+	files   [][]plan.File // by stage
+	kept    []plan.Kept
+	ledger  *resume.Ledger
+	journal *journal.Writer
+}
+
+// Run runs a job to its end. The summary is good after an error too.
+func Run(ctx context.Context, program task.Program, options Options, host Host) (Summary, error) {
+	r := &run{Options: options, host: host, program: program, id: strings.ToLower(rand.Text()[:10])}
+	if options.NoSync || options.Output == "" {
+		r.host.Store = store.Unsynced{Store: host.Store}
+	}
+	r.host.Store = interruptible{r.host.Store, ctx}
+	err := r.run(ctx)
+	if ctx.Err() != nil && err != nil {
+		err = context.Cause(ctx)
+	} else if task.DiskFull(err) {
+		err = task.FullDisk(err)
+	}
+	return r.summary, err
+}
+
+func (r *run) run(ctx context.Context) (err error) {
+	code, err := r.program.Code()
+	if err != nil {
+		return err
+	}
+	if err := r.claim(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.release()) }()
+	if err := r.chooseResources(); err != nil {
+		return err
+	}
+	if err := r.listInputs(ctx); err != nil {
+		return err
+	}
+	if r.folder == nil {
+		err = r.layOut(journal.Run{})
+	} else {
+		err = r.openJournal(ctx, code)
+	}
+	if err != nil {
+		return err
+	}
+	r.summary.Layout = r.record.Layout
+	outcome, err := r.execute(ctx)
+	if r.journal != nil {
+		err = errors.Join(err, r.journal.Close())
+	}
+	r.summarize(outcome.Winners, outcome.Retries)
+	if err != nil {
+		return err
+	}
+	return r.deliver(ctx, outcome.Winners)
+}
+
+// claim settles the work and scratch folders.
+func (r *run) claim() (err error) {
+	s := &r.record.Settings
+	base := r.Scratch
+	if r.Output != "" {
+		if r.folder, err = output.Claim(r.host.Store, r.Output, r.Overwrite); err != nil {
+			return err
+		}
+		if s.Work = r.folder.Work; base == "" && !onNetwork(s.Work) {
+			base = s.Work
+		}
+	}
+	if base == "" {
+		base = os.TempDir()
+	}
+	if s.Scratch, err = filepath.Abs(filepath.Join(base, scratchPrefix+r.id)); err == nil {
+		err = os.MkdirAll(s.Scratch, 0o700) // it may be in a folder that all users share
+	}
+	if err != nil {
+		if err = errors.Join(errors.New("cannot make a scratch folder; name another with --scratch"), err); r.folder != nil {
+			err = errors.Join(err, r.folder.Release())
+		}
+		return err
+	}
+	if r.folder == nil {
+		s.Work = s.Scratch
+	}
+	return nil
+}
+
+const scratchPrefix = "quern-scratch-"
+
+func (r *run) release() (err error) {
+	if !r.summary.Resumable {
+		err = r.host.Store.Remove(r.record.Settings.Scratch)
+	}
+	if r.folder != nil {
+		err = errors.Join(err, r.folder.Release())
+	}
+	return err
+}
+
+func (r *run) summarize(winners [][]*plan.Result, retries int) {
+	s := &r.summary
+	s.Retries, s.Finished = retries, make([]int, len(winners))
+	for stage, results := range winners {
+		for _, result := range results {
+			if result == nil {
+				continue
+			}
+			tally := result.Tally
+			if r.program.Job.Stages[stage].Source == nil {
+				tally.RecordsIn, tally.BytesIn = 0, 0
+			}
+			s.Tally.Add(tally)
+			s.Finished[stage]++
+			s.SkippedRecords += len(result.Skipped)
+		}
+	}
+}

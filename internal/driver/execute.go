@@ -1,0 +1,122 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/quern-mr/quern/internal/coordinator"
+	"github.com/quern-mr/quern/internal/node"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/schedule"
+	"github.com/quern-mr/quern/internal/store"
+	"github.com/quern-mr/quern/internal/worker"
+)
+
+const (
+	silence   = 10 * time.Second
+	maxLosses = 10
+)
+
+var processStart = time.Now()
+
+// ProgramID identifies this executable by its contents.
+var ProgramID = sync.OnceValues(func() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	file, err := store.Measure(store.Local{}, path)
+	return fmt.Sprintf("%016x", file.Checksum), err
+})
+
+// execute runs the tasks, on a coordinator and a node in this process.
+func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err error) {
+	id, err := ProgramID()
+	if err != nil {
+		return outcome, err
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return outcome, err
+	}
+	listener, err := listenPrivately()
+	if err != nil {
+		return outcome, err
+	}
+	socket := listener.Addr().String()
+	defer func() { err = errors.Join(err, os.RemoveAll(filepath.Dir(socket))) }()
+
+	forecast := r.newForecast()
+	c := coordinator.Start(coordinator.Config{
+		Job: r.program.Job, Layout: r.record.Layout, Settings: r.record.Settings, Policy: r.policy(),
+		Program: id, Run: r.id, Kept: r.kept, Notice: r.host.Notice,
+		StartLimit: silence + 4*time.Since(processStart), // a worker's main does again what ours did
+		Won: func(id plan.TaskID, result *plan.Result) error {
+			forecast.add(id, result)
+			if r.journal == nil {
+				return nil
+			}
+			return r.journal.Append(r.ledger.Enter(id, result))
+		},
+	}, listener)
+	defer c.Close()
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	start := func(helper func(context.Context) error) {
+		helpers.Go(func() {
+			if err := helper(context.WithoutCancel(ctx)); err != nil { // they end when the coordinator says so
+				c.Abort(err)
+			}
+		})
+	}
+	config := node.Config{Socket: socket, Workers: r.Workers, Executable: executable, Args: r.host.Args, Stderr: r.host.Stderr, Store: r.host.Store}
+	if r.Sequential {
+		config.Workers = 0
+		start(func(ctx context.Context) error {
+			return worker.Run(ctx, worker.Config{Socket: socket, Program: r.program, ProgramID: id, Store: r.host.Store})
+		})
+	}
+	config.Workers = min(config.Workers, r.widestStage())
+	start(func(ctx context.Context) error { return node.Run(ctx, config) })
+	return c.Wait(ctx)
+}
+
+func (r *run) widestStage() (tasks int) {
+	for _, n := range r.record.Settings.Tasks {
+		tasks = max(tasks, n)
+	}
+	return tasks
+}
+
+func (r *run) policy() schedule.Policy {
+	policy := schedule.Policy{MaxFailures: r.Attempts, MaxLosses: maxLosses, SkipBad: r.SkipBad}
+	if !r.Sequential { // a debugger may stop it for any time, and nothing could replace it
+		policy.Silence, policy.Stall, policy.Backups = silence, r.TaskTimeout, !r.NoBackups
+	}
+	return policy
+}
+
+// listenPrivately listens on a Unix socket in a new folder that only this user can enter.
+func listenPrivately() (net.Listener, error) {
+	const longestBase = 70 // a socket's whole path must fit in 104 bytes
+	base := os.TempDir()
+	if len(base) > longestBase || !filepath.IsAbs(base) {
+		base = "/tmp"
+	}
+	dir, err := os.MkdirTemp(base, "quern-")
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("unix", filepath.Join(dir, "socket"))
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
+	}
+	return listener, nil
+}

@@ -1,0 +1,61 @@
+package driver
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// A forecast scales up the shuffle files of the first map tasks, and warns once if the rest will not fit.
+type forecast struct {
+	run          *run
+	unread, read int64 // input of the map tasks that feed a shuffle
+	written      int64
+	tasks        int
+}
+
+const forecastTasks = 3
+
+func (r *run) newForecast() *forecast {
+	f := &forecast{run: r}
+	for stage, splits := range r.record.Layout.Splits {
+		for index := range splits {
+			f.unread += f.input(plan.TaskID{Stage: stage, Index: index})
+		}
+	}
+	for _, kept := range r.kept {
+		f.unread -= f.input(kept.Task)
+	}
+	return f
+}
+
+func (f *forecast) input(id plan.TaskID) int64 {
+	if stage := f.run.program.Job.Stages[id.Stage]; stage.Source == nil || len(stage.Feeds) == 0 {
+		return 0
+	}
+	return f.run.record.Layout.Splits[id.Stage][id.Index].Bytes()
+}
+
+func (f *forecast) add(id plan.TaskID, result *plan.Result) {
+	input := f.input(id)
+	if input == 0 || f.tasks >= forecastTasks {
+		return
+	}
+	f.tasks, f.read, f.unread = f.tasks+1, f.read+input, f.unread-input
+	for _, file := range result.Shuffles {
+		f.written += file.Size
+	}
+	var disk unix.Statfs_t
+	scratch := f.run.record.Settings.Scratch
+	if unix.Statfs(scratch, &disk) != nil { // no forecast is better than no job
+		return
+	}
+	need, free := float64(f.written)*float64(f.unread)/float64(f.read), float64(disk.Bavail)*float64(disk.Bsize)
+	if need > free {
+		f.tasks = forecastTasks
+		f.run.host.Notice(fmt.Sprintf("warning: the shuffle may need %.0f MB more in %s, which has %.0f MB free; --scratch names another folder",
+			need/1e6, scratch, free/1e6))
+	}
+}

@@ -1,0 +1,119 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/journal"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/resume"
+)
+
+// openJournal lays the job out so as to keep what it can of an earlier run, and starts this run's journal.
+func (r *run) openJournal(ctx context.Context, code []plan.Code) error {
+	digests, err := resume.CodeDigests(code)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(r.folder.Work, journal.Name)
+	earlier, entries, err := journal.Read(r.host.Store, path)
+	switch {
+	case r.Fresh || errors.Is(err, fs.ErrNotExist):
+		entries = nil
+	case errors.Is(err, journal.ErrDamaged):
+		r.host.Notice(fmt.Sprintf("%v; starting from the beginning", err))
+	case err != nil:
+		return err
+	}
+	var recovery resume.Recovery
+	if len(entries) > 0 {
+		if err := r.layOutWithLedger(earlier, digests); err != nil {
+			return err
+		}
+		recovery = r.ledger.Recover(entries, resume.Terms{Store: r.host.Store, Work: r.folder.Work, AnyCode: r.KeepFinished, SkipBad: r.SkipBad})
+		if err := ctx.Err(); err != nil { // what could not be read for that is not damaged
+			return err
+		}
+		r.host.Notice(r.describeRecovery(recovery, len(entries)))
+	}
+	if r.kept = recovery.Kept; len(r.kept) == 0 {
+		if err := r.layOutWithLedger(journal.Run{}, digests); err != nil {
+			return err
+		}
+	}
+	r.record.Args, r.record.Scratch = r.host.Args, append(earlier.Scratch, r.record.Settings.Scratch)
+	if r.record.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	if r.journal, err = journal.Create(r.host.Store, path, r.record, recovery.Entries); err != nil {
+		return err
+	}
+	r.summary.Resumable = true
+	if err := r.removeLeftovers(); err != nil {
+		return errors.Join(err, r.journal.Close())
+	}
+	return nil
+}
+
+func (r *run) layOutWithLedger(earlier journal.Run, code []uint64) error {
+	err := r.layOut(earlier)
+	r.ledger = resume.NewLedger(r.program.Job, r.record.Layout, r.Compression, code)
+	return err
+}
+
+func (r *run) describeRecovery(recovery resume.Recovery, finished int) string {
+	checked := "inputs, flags, program and checksums"
+	if r.KeepFinished {
+		checked = "inputs, flags and checksums, but not the program"
+	}
+	text := fmt.Sprintf("resuming: kept %d of %d finished tasks (checked %s; --fresh discards them)", len(recovery.Kept), finished, checked)
+	if recovery.OtherCode > 0 {
+		text += fmt.Sprintf("\n%d run again because the program changed (--keep-finished would have kept them)", recovery.OtherCode)
+	}
+	return text
+}
+
+// removeLeftovers frees the space of what earlier runs wrote and this one does not keep.
+func (r *run) removeLeftovers() error {
+	keep := map[string]bool{journal.Name: true}
+	for _, kept := range r.kept {
+		for _, file := range kept.Result.Shuffles {
+			keep[file.Path] = kept.Present
+		}
+		for _, file := range kept.Result.Files {
+			top, _, _ := strings.Cut(file.Path, "/")
+			keep[top] = true
+		}
+	}
+	for _, dir := range r.earlierScratch() {
+		keep[filepath.Base(dir)] = filepath.Dir(dir) == r.folder.Work
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); !keep[path] {
+				if err := r.host.Store.Remove(path); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	keep[filepath.Base(r.record.Settings.Scratch)] = true
+	return r.folder.Tidy(func(name string) bool { return keep[name] })
+}
+
+// earlierScratch returns only folders with the engine's own kind of name, whatever a journal says.
+func (r *run) earlierScratch() (dirs []string) {
+	for _, dir := range r.record.Scratch {
+		if dir != r.record.Settings.Scratch && strings.HasPrefix(filepath.Base(dir), scratchPrefix) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}

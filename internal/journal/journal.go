@@ -1,0 +1,170 @@
+// Package journal keeps on disk how a job was cut into tasks and which have finished.
+// It does not judge whether their results are still good.
+//
+// A journal is a line with the format's version, then frames: a length (u32, little-endian),
+// a CRC-32C (u32) of the length and the payload, and the payload. The payloads, joined, are a
+// gob stream of one Run and any number of Entry values. So the names of their fields, and of
+// the fields of package plan's types inside them, are part of the format.
+//
+// Entries are not synced. Each names its files' checksums, which a resumed run verifies.
+package journal
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// Name is the journal's file in the work folder.
+const Name = "journal"
+
+const (
+	headingStart = "quern journal, version "
+	heading      = headingStart + "1\n"
+	frameHeader  = 8
+)
+
+// ErrDamaged says that not even the start of a journal can be read.
+var ErrDamaged = errors.New("the journal is damaged")
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A Run is what was settled before the first task.
+type Run struct {
+	// Args and Dir repeat the command.
+	Args []string
+	Dir  string
+	// Scratch has the scratch folders of this run and of those before it.
+	Scratch  []string
+	Layout   plan.Layout
+	Settings plan.Settings
+	// Cuts has, by stage, how the layout's splits were made.
+	Cuts []Cut
+	// AskedPartitions is the flag's value, or 0.
+	AskedPartitions int
+}
+
+// A Cut says how an input was cut.
+type Cut struct {
+	// Rules is a digest of the options that it followed.
+	Rules     uint64
+	SplitSize int64
+}
+
+// An Entry is the winner of a task. A later one for the same task replaces it.
+type Entry struct {
+	Task plan.TaskID
+	// Recipe is a digest of the task's input and options, and Code one of its program.
+	Recipe, Code uint64
+	Result       *plan.Result
+}
+
+// A Writer appends to a journal.
+type Writer struct {
+	file    io.WriteCloser
+	frame   bytes.Buffer
+	encoder *gob.Encoder
+}
+
+// Create replaces the journal at path, in one step, with one that has the given entries.
+func Create(s store.Store, path string, run Run, entries []Entry) (*Writer, error) {
+	temp := path + ".new"
+	file, err := s.Create(temp)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{file: file}
+	w.encoder = gob.NewEncoder(&w.frame)
+	if _, err = io.WriteString(file, heading); err == nil {
+		err = appendFrame(w, run)
+	}
+	if err == nil {
+		err = appendFrame(w, entries...)
+	}
+	if err == nil && len(entries) > 0 { // a power cut must not swap old work for an empty file
+		err = s.Sync(temp)
+	}
+	if err == nil {
+		err = s.Rename(temp, path)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return w, nil
+}
+
+// Append adds an entry.
+func (w *Writer) Append(entry Entry) error { return appendFrame(w, entry) }
+
+// Close closes the file.
+func (w *Writer) Close() error { return w.file.Close() }
+
+func appendFrame[T Run | Entry](w *Writer, values ...T) error {
+	for _, value := range values {
+		w.frame.Reset()
+		w.frame.Write(make([]byte, frameHeader))
+		if err := w.encoder.Encode(value); err != nil {
+			return err
+		}
+		frame := w.frame.Bytes()
+		binary.LittleEndian.PutUint32(frame, uint32(len(frame)-frameHeader))
+		binary.LittleEndian.PutUint32(frame[4:], checksum(frame))
+		if _, err := w.file.Write(frame); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checksum(frame []byte) uint32 {
+	return crc32.Update(crc32.Checksum(frame[:4], castagnoli), castagnoli, frame[frameHeader:])
+}
+
+// Read returns a journal's run and the last entry of each task. It stops at a torn or damaged frame.
+func Read(s store.Store, path string) (Run, map[plan.TaskID]Entry, error) {
+	var file bytes.Buffer
+	if _, err := store.Copy(&file, s, path); err != nil {
+		return Run{}, nil, err
+	}
+	run, entries, err := parse(file.Bytes())
+	if err != nil {
+		return Run{}, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return run, entries, nil
+}
+
+func parse(data []byte) (run Run, entries map[plan.TaskID]Entry, err error) {
+	frames, ok := bytes.CutPrefix(data, []byte(heading))
+	if !ok && len(data) >= len(heading) && bytes.HasPrefix(data, []byte(headingStart)) {
+		return run, nil, errors.New("a later version of the program wrote it; use that, or add --fresh to discard its work")
+	}
+	var stream bytes.Buffer
+	for ok && len(frames) >= frameHeader {
+		end := frameHeader + int64(binary.LittleEndian.Uint32(frames))
+		if ok = end <= int64(len(frames)) && checksum(frames[:end]) == binary.LittleEndian.Uint32(frames[4:]); ok {
+			stream.Write(frames[frameHeader:end])
+			frames = frames[end:]
+		}
+	}
+	decoder := gob.NewDecoder(&stream)
+	err = decoder.Decode(&run)
+	entries = map[plan.TaskID]Entry{}
+	for err == nil && stream.Len() > 0 {
+		var entry Entry
+		if err = decoder.Decode(&entry); err == nil && entry.Result == nil {
+			err = errors.New("an entry has no result")
+		}
+		entries[entry.Task] = entry
+	}
+	if err != nil {
+		return run, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return run, entries, nil
+}

@@ -1,0 +1,62 @@
+package resume
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// maxHashed is the size up to which a file is known by its contents. Past it, size and time must do.
+const maxHashed = 256 << 20
+
+// CodeDigests returns a digest of each stage's code and of the files that it depends on.
+func CodeDigests(code []plan.Code) ([]uint64, error) {
+	known := map[string]string{}
+	digests := make([]uint64, len(code))
+	for stage, c := range code {
+		parts := append([]string{}, c.Texts...)
+		for _, path := range c.Files {
+			if _, ok := known[path]; !ok {
+				digest, err := treeDigest(path)
+				if err != nil {
+					return nil, err
+				}
+				known[path] = digest
+			}
+			parts = append(parts, path, known[path])
+		}
+		digests[stage] = plan.DigestOf(parts...)
+	}
+	return digests, nil
+}
+
+func treeDigest(root string) (string, error) {
+	root, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return "", err
+	}
+	var parts []string
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.Name() == "__pycache__" { // running the job fills it
+			return fs.SkipDir
+		}
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+		file := plan.Written{Size: info.Size(), Checksum: uint64(info.ModTime().UnixNano())}
+		if file.Size <= maxHashed {
+			file, err = store.Measure(store.Local{}, path)
+		}
+		parts = append(parts, path[len(root):], fmt.Sprint(file.Size, file.Checksum))
+		return err
+	})
+	return fmt.Sprint(plan.DigestOf(parts...)), err
+}
