@@ -1,0 +1,100 @@
+package quern
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/codec"
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// A lineFormat is a Format for certain types.
+type lineFormat[K, V any] struct {
+	header string
+	open   func(*Task, *output.Writer) func(K, V)
+}
+
+func isNone[T any]() bool { return reflect.TypeFor[T]() == reflect.TypeFor[None]() }
+
+func newLineFormat[K, V any](format Format, keyName string) (lines lineFormat[K, V], err error) {
+	switch format {
+	case JSON:
+		return lineFormat[K, V]{open: writeJSON[K, V]}, errors.Join(codec.CheckJSON[K](), codec.CheckJSON[V]())
+	case Text:
+		if verbatim, ok := any(writeVerbatim).(func(*Task, *output.Writer) func(K, V)); ok {
+			return lineFormat[K, V]{open: verbatim}, nil
+		}
+	case CSV:
+	default:
+		return lines, fmt.Errorf("there is no Format %d", format)
+	}
+	keys, keyErr := codec.NewColumns[K](keyName, format == Text)
+	values, valueErr := codec.NewColumns[V]("value", format == Text)
+	if format == CSV {
+		header := codec.Row{CSV: true}
+		for _, name := range slices.Concat(keys.Names, values.Names) {
+			header.Add(name)
+		}
+		header.End(0)
+		lines.header = string(header.Text)
+	}
+	lines.open = func(t *Task, w *output.Writer) func(K, V) {
+		row := &codec.Row{CSV: format == CSV}
+		return func(key K, value V) {
+			row.Text = w.Buffer()
+			start := len(row.Text)
+			keys.Write(row, key)
+			values.Write(row, value)
+			row.End(start)
+			if w.Commit(row.Text); row.Unfit != "" {
+				t.attempt.Fail(unfitForText(row.Unfit))
+			}
+		}
+	}
+	return lines, errors.Join(keyErr, valueErr)
+}
+
+func writeVerbatim(t *Task, w *output.Writer) func(string, None) {
+	return func(line string, _ None) {
+		if strings.IndexByte(line, '\n') >= 0 {
+			t.attempt.Fail(unfitForText(line))
+		}
+		w.Line(line)
+	}
+}
+
+func unfitForText(field string) error {
+	return &plan.Failure{
+		Blame:   plan.UserCode,
+		Message: fmt.Sprintf("%.100q holds a tab or a newline, so text would show it as several fields or records", field),
+		Hint:    "write quern.CSV or quern.JSON, with WriteTo",
+	}
+}
+
+func writeJSON[K, V any](t *Task, w *output.Writer) func(K, V) {
+	var record struct {
+		Key   K `json:"key"`
+		Value V `json:"value"`
+	}
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	encode := func() error { return encoder.Encode(&record) }
+	if isNone[V]() {
+		encode = func() error { return encoder.Encode(&record.Key) }
+	}
+	return func(key K, value V) {
+		record.Key, record.Value = key, value
+		line.Reset()
+		if err := encode(); err != nil {
+			t.attempt.Fail(&plan.Failure{Blame: plan.UserCode, Message: err.Error()})
+		}
+		w.Commit(append(w.Buffer(), line.Bytes()...))
+	}
+}

@@ -1,0 +1,157 @@
+package quern
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// A job is a graph of nodes, each a stream of records. A stage starts at a source or behind a
+// shuffle, and takes in all nodes up to the next shuffles and outputs. Within it, a record
+// passes from node to node by a function call.
+type node struct {
+	job   *Job
+	edges []*edge
+	// live is worked out last, and is true if the records reach an output.
+	live, known bool
+}
+
+// An edge leads to a node of the same stage, through a shuffle to another stage, or to an output.
+type edge struct {
+	next   *node
+	reader *stage
+	output int
+}
+
+type stage struct {
+	source *plan.Source
+	ranged bool
+	first  *node
+	run    func(*Task) error
+
+	index int
+	// slots has, for each edge that leaves the stage, its place in the plan's Feeds or Writes.
+	slots map[*edge]int
+}
+
+// A flow is a node with its types. For each edge it has a way to open it for one attempt.
+type flow[K, V any] struct {
+	node
+	openers []func(*Task, *edge) func(K, V)
+}
+
+func newFlow[K, V any](j *Job) *flow[K, V] { return &flow[K, V]{node: node{job: j}} }
+
+// newStage returns the flow that run emits into.
+func newStage[K, V any](j *Job, s *stage, run func(t *Task, out *flow[K, V]) error) Data[K, V] {
+	out := newFlow[K, V](j)
+	s.first, s.run = &out.node, func(t *Task) error { return run(t, out) }
+	j.stages = append(j.stages, s)
+	return Data[K, V]{flow: out}
+}
+
+func (f *flow[K, V]) connect(e *edge, open func(*Task, *edge) func(K, V)) {
+	f.edges, f.openers = append(f.edges, e), append(f.openers, open)
+}
+
+// open returns the function that passes a record along each live edge.
+func (f *flow[K, V]) open(t *Task) func(K, V) {
+	if emit, ok := t.opened[&f.node]; ok { // reached in two ways, by a union
+		return emit.(func(K, V))
+	}
+	var emits []func(K, V)
+	for i, e := range f.edges {
+		if e.isLive() {
+			emits = append(emits, f.openers[i](t, e))
+		}
+	}
+	emit := emits[0]
+	if len(emits) > 1 {
+		emit = func(key K, value V) {
+			for _, emit := range emits {
+				emit(key, value)
+			}
+		}
+	}
+	t.opened[&f.node] = emit
+	return emit
+}
+
+func (n *node) isLive() bool {
+	if !n.known {
+		n.known, n.live = true, slices.ContainsFunc(n.edges, (*edge).isLive)
+	}
+	return n.live
+}
+
+func (e *edge) isLive() bool {
+	switch {
+	case e.next != nil:
+		return e.next.isLive()
+	case e.reader != nil:
+		return e.reader.first.isLive()
+	}
+	return true
+}
+
+// compile turns the stages that lead to an output into a program.
+func (j *Job) compile() (task.Program, error) {
+	if j.err != nil {
+		return task.Program{}, j.err
+	}
+	if len(j.outputs) == 0 {
+		return task.Program{}, errors.New("the job has no output; call Write on its result")
+	}
+	program := task.Program{
+		Job:     plan.Job{Outputs: j.outputs},
+		Code:    j.code,
+		Collect: func(output int, part io.Reader) error { return j.collect[output](part) },
+	}
+	j.stages = slices.DeleteFunc(j.stages, func(s *stage) bool { return !s.first.isLive() })
+	for i, s := range j.stages {
+		s.index, s.slots = i, map[*edge]int{}
+	}
+	named := map[string]int{}
+	for _, s := range j.stages {
+		planned := plan.Stage{Name: "map", Source: s.source, Ranged: s.ranged, Settings: j.settings}
+		if s.source == nil {
+			planned.Name = "reduce"
+		}
+		if named[planned.Name]++; named[planned.Name] > 1 {
+			planned.Name += fmt.Sprint(named[planned.Name])
+		}
+		s.findExits(s.first, &planned, map[*node]bool{})
+		program.Job.Stages = append(program.Job.Stages, planned)
+		program.Bodies = append(program.Bodies, func(a *task.Attempt) error { return j.runAttempt(s, a) })
+	}
+	return program, nil
+}
+
+func (s *stage) findExits(n *node, planned *plan.Stage, seen map[*node]bool) {
+	if seen[n] {
+		return
+	}
+	seen[n] = true
+	for _, e := range n.edges {
+		switch {
+		case !e.isLive():
+		case e.next != nil:
+			s.findExits(e.next, planned, seen)
+		case e.reader != nil:
+			s.slots[e], planned.Feeds = len(planned.Feeds), append(planned.Feeds, e.reader.index)
+		default:
+			s.slots[e], planned.Writes = len(planned.Writes), append(planned.Writes, e.output)
+		}
+	}
+}
+
+// code is the same for every stage: nothing tells which of a binary's functions a stage calls.
+func (j *Job) code() ([]plan.Code, error) {
+	binary, err := driver.ProgramID()
+	return slices.Repeat([]plan.Code{{Texts: []string{binary}, Files: j.sideFiles}}, len(j.stages)), err
+}

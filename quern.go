@@ -1,0 +1,34 @@
+// Package quern runs MapReduce jobs on more data than fits in memory.
+//
+// A job is a program whose main calls [Main] with a function that describes it. That function
+// takes [Data] from a source such as [Job.Lines], passes it through [Map], [Reduce] and [Join],
+// and writes it. It processes no records itself: the same binary is then started as several
+// workers, each describes the job again, and they run its functions one task at a time. So
+// functions may be closures and need no locks, and the description must be the same every time.
+//
+// A task may run more than once, and only one attempt counts. If the job's functions are
+// deterministic, so are its output and its counters, whatever fails on the way.
+// Strings and slices handed to a function are safe to keep.
+package quern
+
+import (
+	"context"
+	"flag"
+	"os"
+
+	"github.com/quern-mr/quern/internal/cli"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// Main runs the job that describe describes, as the command line says, and exits.
+// Flags declared with package flag join those that every job has; do not call flag.Parse.
+func Main(describe func(*Job)) {
+	face := newFace(describe, flag.CommandLine)
+	os.Exit(cli.Main(face.Short, face))
+}
+
+// Run runs a job inside the calling process, one task at a time, with args as its command line.
+// With [Values] for input and [Data.Collect] for results, it is a unit test.
+func Run(ctx context.Context, describe func(*Job), args ...string) error {
+	return cli.Run(ctx, newFace(describe, new(flag.FlagSet)), store.Local{}, args)
+}

@@ -1,0 +1,119 @@
+package quern
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+
+	"github.com/quern-mr/quern/internal/codec"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+)
+
+// Reduce calls f once for each key of in, in order within each part. The key's values come in
+// input order, straight from the disk, so there may be any number; they can be read once.
+func Reduce[K, V, K2, V2 any](in Data[K, V], f func(t *Task, key K, values iter.Seq[V], emit func(K2, V2)) error) Data[K2, V2] {
+	return gather(in, func(g *groups[K], x exchange[K, V], emit func(K2, V2)) {
+		var spent bool
+		values := func(yield func(V) bool) {
+			if spent {
+				panic(&plan.Failure{Blame: plan.UserCode, Message: "a key's values were read twice; collect them in a slice if they fit in memory"})
+			}
+			for g.inGroup {
+				if !yield(x.take(g)) {
+					return
+				}
+			}
+			spent = true
+		}
+		for g.nextKey() {
+			spent = false
+			if err := f(g.task, g.key, values, emit); err != nil {
+				blame(g.task, f, err)
+			}
+		}
+	})
+}
+
+// passOn is the reduce step that changes nothing.
+func passOn[K, V any](g *groups[K], x exchange[K, V], emit func(K, V)) {
+	for g.nextKey() {
+		for g.inGroup {
+			emit(g.key, x.take(g))
+		}
+	}
+}
+
+// gather shuffles in, and starts a stage that reads its groups.
+func gather[K, V, K2, V2 any](in Data[K, V], reduce func(*groups[K], exchange[K, V], func(K2, V2))) Data[K2, V2] {
+	x := newExchange(in.flow.job, in.grouping)
+	s := &stage{ranged: x.ranged}
+	in.flow.connect(&edge{reader: s}, x.send)
+	return newStage(in.flow.job, s, func(t *Task, out *flow[K2, V2]) error {
+		g, err := openGroups(t, x.keys, x.order != nil)
+		if err == nil {
+			reduce(g, x, out.open(t))
+		}
+		return err
+	})
+}
+
+// take returns the group's next value, or with a combiner all that are left of them in one.
+func (x *exchange[K, V]) take(g *groups[K]) V {
+	value := x.values.Decode(g.merger.Value())
+	for g.advance(); x.combine != nil && g.inGroup; g.advance() {
+		value = x.combine(value, x.values.Decode(g.merger.Value()))
+	}
+	return value
+}
+
+// groups walks through a partition key by key. It stops early if the attempt has failed;
+// the runner then finds the error.
+type groups[K any] struct {
+	task    *Task
+	merger  *shuffle.Merger
+	keys    *codec.Codec[K]
+	grouped bool
+
+	key     K
+	group   []byte // the key's bytes, if grouped
+	more    bool   // the merger is at a record
+	inGroup bool   // that record has the current key
+}
+
+func openGroups[K any](t *Task, keys *codec.Codec[K], grouped bool) (*groups[K], error) {
+	merger, err := t.attempt.Merge()
+	if err != nil {
+		return nil, err
+	}
+	g := &groups[K]{task: t, merger: merger, keys: keys, grouped: grouped, more: merger.Next()}
+	t.attempt.InHand = func() string { return fmt.Sprintf("the key %.200q", fmt.Sprint(g.key)) }
+	return g, nil
+}
+
+func (g *groups[K]) nextKey() bool {
+	for g.inGroup {
+		g.advance()
+	}
+	if !g.more || g.task.attempt.Attend() != nil {
+		return false
+	}
+	key := g.merger.Key()
+	if g.grouped {
+		key = shuffle.Group(key)
+		g.group = append(g.group[:0], key...)
+	}
+	g.key, g.inGroup = g.keys.Decode(key), true
+	return true
+}
+
+func (g *groups[K]) advance() {
+	a := g.task.attempt
+	a.Tally.RecordsIn++
+	g.more = a.Attend() == nil && g.merger.Next()
+	if g.grouped {
+		g.inGroup = g.more && bytes.HasPrefix(g.merger.Key(), g.group)
+	} else {
+		g.inGroup = g.more && g.merger.Repeats()
+	}
+}

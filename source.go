@@ -1,0 +1,134 @@
+package quern
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/codec"
+	"github.com/quern-mr/quern/internal/input"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/simd"
+)
+
+// Lines reads each line of some files, without its LF or CRLF. Like every source, it takes
+// files, folders and globs, and without any it reads the inputs on the command line.
+func (j *Job) Lines(paths ...string) Data[string, None] {
+	return newStage(j, &stage{source: &plan.Source{Format: plan.Lines, Paths: paths}}, func(t *Task, out *flow[string, None]) error {
+		return t.attempt.Records(out.open(t))
+	})
+}
+
+// Files reads each file whole, as its name and its contents. A file may have 64 MiB.
+func (j *Job) Files(paths ...string) Data[string, string] {
+	return Read(j, func(t *Task, file io.Reader, emit func(string, string)) error {
+		name, _ := t.Position()
+		contents, err := io.ReadAll(io.LimitReader(file, plan.MaxRecord+1))
+		if len(contents) > plan.MaxRecord {
+			return fmt.Errorf("%s is longer than the limit of 64 MiB; stream it with Read", name)
+		} else if err == nil {
+			emit(name, simd.String(contents))
+		}
+		return err
+	}, paths...)
+}
+
+// Read calls f with the contents of each file, decompressed, for a format of the user's own.
+func Read[K, V any](j *Job, f func(t *Task, file io.Reader, emit func(K, V)) error, paths ...string) Data[K, V] {
+	return newStage(j, &stage{source: &plan.Source{Format: plan.Files, Paths: paths}}, func(t *Task, out *flow[K, V]) error {
+		emit := attentive(t, out.open(t))
+		return t.attempt.Files(func(file plan.File) error {
+			stream, err := input.Open(t.attempt.Store, file)
+			if err != nil {
+				return err
+			}
+			if err := f(t, watched{stream, t}, emit); err != nil {
+				blame(t, f, err)
+			}
+			return stream.Close()
+		})
+	})
+}
+
+// watched fails the attempt on a read error, even if the user's reader takes it for the end.
+type watched struct {
+	stream *input.Stream
+	task   *Task
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	n, err := w.stream.Read(p)
+	if err == nil {
+		err = w.task.attempt.Attend()
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.task.attempt.Fail(err)
+	}
+	return n, err
+}
+
+// attentive makes each record count as progress, where no loop of the engine's does.
+func attentive[K, V any](t *Task, emit func(K, V)) func(K, V) {
+	return func(key K, value V) {
+		if t.attempt.Attend() == nil { // the runner finds the error again
+			emit(key, value)
+		}
+	}
+}
+
+// Values is a source of records that are in memory. Every worker must give it the same.
+func Values[R any](j *Job, records ...R) Data[R, None] {
+	return newStage(j, &stage{source: &plan.Source{Format: plan.Generated}}, func(t *Task, out *flow[R, None]) error {
+		emit := attentive(t, out.open(t))
+		for _, record := range records {
+			emit(record, None{})
+		}
+		t.attempt.Tally.RecordsIn = int64(len(records))
+		return nil
+	})
+}
+
+// ReadJSON reads JSON Lines: it decodes each line that is not blank into an R, as encoding/json does.
+func ReadJSON[R any](j *Job, paths ...string) Data[R, None] {
+	j.check(codec.CheckJSON[R]())
+	return derive(j.Lines(paths...), func(t *Task, emit func(R, None)) func(string, None) {
+		return func(line string, _ None) {
+			if strings.TrimSpace(line) == "" {
+				return
+			}
+			var record R
+			if err := json.Unmarshal(simd.Bytes(line), &record); err != nil {
+				t.attempt.Fail(&plan.Failure{Blame: plan.UserCode, Message: "not a JSON Lines record: " + err.Error()})
+				return
+			}
+			emit(record, None{})
+		}
+	})
+}
+
+// ReadCSV reads each row of CSV files into the struct R. A field takes the column that has its
+// name, or that of its tag `csv:"name"`; letter case, spaces and punctuation need not match.
+// Those names also find the header below a title, and tell the delimiter: , ; | or tab.
+func ReadCSV[R any](j *Job, paths ...string) Data[R, None] {
+	columns := checked(j, func() (*codec.Columns[R], error) { return codec.NewColumns[R]("value", false) })
+	j.check(columns.Readable())
+	source := &plan.Source{Format: plan.CSV, Paths: paths, Table: plan.Table{Columns: columns.Names}}
+	return newStage(j, &stage{source: source}, func(t *Task, out *flow[R, None]) error {
+		emit := out.open(t)
+		rows := input.Rows{Columns: columns.Names}
+		return t.attempt.Records(func(row string, _ None) {
+			var record R
+			fields, err := rows.Split(row, t.attempt.Header())
+			if err == nil {
+				record, err = columns.Parse(fields, rows.Places)
+			}
+			if err != nil {
+				t.attempt.Fail(&plan.Failure{Blame: plan.UserCode, Message: err.Error()})
+				return
+			}
+			emit(record, None{})
+		})
+	})
+}

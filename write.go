@@ -1,0 +1,143 @@
+package quern
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/codec"
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// A Format is a way to write records, each as a line. A value of type [None] is left out.
+type Format uint8
+
+const (
+	// Text is the key, a tab and the value. Structs, arrays and slices become more fields, and a
+	// tab or newline inside a field is an error. A string key with no value may hold tabs.
+	Text Format = iota
+	// CSV has a column for each field, named as for [ReadCSV]. Only the first part has the header.
+	CSV
+	// JSON is {"key": ..., "value": ...}, or the key alone, as encoding/json writes them.
+	JSON
+)
+
+// An Output says where and how to write. The zero value is text, straight into the job's output folder.
+type Output struct {
+	// Folder is inside the job's output folder. Each output needs its own.
+	Folder string
+	Format Format
+	// ByKey writes only the values, into a folder for each key.
+	ByKey bool
+}
+
+// Write writes the records as [Text], to the job's output folder or to standard output.
+func (d Data[K, V]) Write() { d.WriteTo(Output{}) }
+
+// WriteTo writes the records to one of the job's outputs.
+func (d Data[K, V]) WriteTo(out Output) {
+	j := d.flow.job
+	e := j.addOutput(plan.Output{Folder: out.Folder, ByKey: out.ByKey})
+	if out.ByKey {
+		writeByKey(d, out.Format, e)
+		return
+	}
+	lines := checked(j, func() (lineFormat[K, V], error) { return newLineFormat[K, V](out.Format, "key") })
+	d.settled().connect(e, func(t *Task, e *edge) func(K, V) {
+		w := t.attempt.Output(t.stage.slots[e])
+		if t.attempt.Task.Index == 0 && j.firstToWrite(e) == t.stage {
+			w.Text(lines.header, 0)
+		}
+		return lines.open(t, w)
+	})
+}
+
+// writeByKey sorts by key, so that one file is open at a time however many keys there are.
+func writeByKey[K, V any](d Data[K, V], format Format, e *edge) {
+	j := d.flow.job
+	lines := checked(j, func() (lineFormat[V, None], error) { return newLineFormat[V, None](format, "value") })
+	names := checked(j, func() (*codec.Columns[K], error) { return codec.NewColumns[K]("key", false) })
+	if isNone[V]() {
+		j.check(errors.New("ByKey writes each key's values, and these records have none"))
+	}
+	gather(d, func(g *groups[K], x exchange[K, V], emit func(V, None)) {
+		w := g.task.attempt.Output(g.task.stage.slots[e])
+		for g.nextKey() {
+			name := codec.Row{CSV: len(names.Names) > 1}
+			names.Write(&name, g.key)
+			w.Key(string(name.Text[:max(len(name.Text)-1, 0)]))
+			for w.Text(lines.header, 0); g.inGroup; {
+				emit(x.take(g), None{})
+			}
+		}
+	}).flow.connect(e, func(t *Task, e *edge) func(V, None) { return lines.open(t, t.attempt.Output(t.stage.slots[e])) })
+}
+
+// Collect calls f with each record, in order, once the job has succeeded.
+// It is called in the process that runs the job, and never in a worker.
+func (d Data[K, V]) Collect(f func(K, V)) {
+	type record struct {
+		key   K
+		value V
+	}
+	j := d.flow.job
+	records := newCodec[record](j, codec.Value)
+	e := j.addOutput(plan.Output{Collected: true})
+	d.settled().connect(e, func(t *Task, e *edge) func(K, V) {
+		w := t.attempt.Output(t.stage.slots[e])
+		var encoded []byte
+		return func(key K, value V) {
+			encoded = records.Append(encoded[:0], record{key, value})
+			w.Commit(append(binary.AppendUvarint(w.Buffer(), uint64(len(encoded))), encoded...))
+		}
+	})
+	j.collect[e.output] = func(part io.Reader) error {
+		var encoded bytes.Buffer
+		for in := bufio.NewReader(part); ; encoded.Reset() {
+			size, err := binary.ReadUvarint(in)
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if _, err := io.CopyN(&encoded, in, int64(size)); err != nil {
+				return err
+			}
+			r := records.Decode(encoded.Bytes())
+			f(r.key, r.value)
+		}
+	}
+}
+
+func (j *Job) addOutput(out plan.Output) *edge {
+	out.Folder = filepath.Clean(out.Folder)
+	if !filepath.IsLocal(out.Folder) || output.Reserved(out.Folder) {
+		j.check(fmt.Errorf("%q cannot be an output's folder", out.Folder))
+	}
+	inside := func(a, b plan.Output) bool {
+		return a.Folder == b.Folder || b.ByKey && (b.Folder == "." || strings.HasPrefix(a.Folder, b.Folder+"/"))
+	}
+	for _, other := range j.outputs {
+		if !out.Collected && !other.Collected && (inside(out, other) || inside(other, out)) {
+			j.check(fmt.Errorf("two outputs would share the folder %q; give each its own with WriteTo", out.Folder))
+		}
+	}
+	j.outputs = append(j.outputs, out)
+	return &edge{output: len(j.outputs) - 1}
+}
+
+// firstToWrite is the stage whose parts come first. After a union there are several.
+func (j *Job) firstToWrite(e *edge) *stage {
+	for _, s := range j.stages {
+		if _, ok := s.slots[e]; ok {
+			return s
+		}
+	}
+	return nil
+}
