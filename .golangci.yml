@@ -1,0 +1,86 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    # The floors of docs/architecture.md. Imports never run upward.
+    depguard:
+      rules:
+        floor-0:
+          files: ["**/internal/{plan,codec,simd,store,process,mrpb}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/quern-mr/quern
+              desc: floor 0 may use only package plan
+          allow:
+            - github.com/quern-mr/quern/internal/plan
+        floor-1:
+          files: ["**/internal/{input,output,shuffle}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/quern-mr/quern
+              desc: floor 1 may use only floor 0
+            - pkg: google.golang.org/grpc
+              desc: floors 1 and 2 know nothing of gRPC
+          allow:
+            - github.com/quern-mr/quern/internal/plan
+            - github.com/quern-mr/quern/internal/simd
+            - github.com/quern-mr/quern/internal/store
+        floor-2:
+          files: ["**/internal/{task,journal,resume}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/quern-mr/quern
+              desc: floor 2 may use only the floors below
+            - pkg: google.golang.org/grpc
+              desc: floors 1 and 2 know nothing of gRPC
+          allow:
+            - github.com/quern-mr/quern/internal/input
+            - github.com/quern-mr/quern/internal/journal
+            - github.com/quern-mr/quern/internal/output
+            - github.com/quern-mr/quern/internal/plan
+            - github.com/quern-mr/quern/internal/shuffle
+            - github.com/quern-mr/quern/internal/simd
+            - github.com/quern-mr/quern/internal/store
+        schedule-is-pure:
+          files: ["**/internal/schedule/**", "!$test"]
+          list-mode: strict
+          allow: [cmp, fmt, maps, slices, time, github.com/quern-mr/quern/internal/plan]
+        floor-3:
+          files: ["**/internal/{coordinator,worker,node}/**", "!$test"]
+          deny:
+            - pkg: github.com/quern-mr/quern/internal/coordinator
+              desc: these three know each other only through mrpb
+            - pkg: github.com/quern-mr/quern/internal/node
+              desc: these three know each other only through mrpb
+            - pkg: github.com/quern-mr/quern/internal/worker
+              desc: these three know each other only through mrpb
+        below-floor-4:
+          files: ["**/internal/{coordinator,worker,node}/**", "**/src/**", "!$test"]
+          deny:
+            - pkg: github.com/quern-mr/quern/internal/cli
+              desc: it is above floor 3
+            - pkg: github.com/quern-mr/quern/internal/command
+              desc: it is above floor 3
+            - pkg: github.com/quern-mr/quern/internal/driver
+              desc: it is above floor 3
+        floor-4:
+          files: ["**/internal/{driver,command}/**", "!$test"]
+          deny:
+            - pkg: github.com/quern-mr/quern/internal/cli
+              desc: it is above floor 4
+        examples:
+          files: ["**/examples/**", "!$test"]
+          deny:
+            - pkg: github.com/quern-mr/quern/internal
+              desc: an example uses the public API alone
+            - pkg: unsafe
+              desc: an example stays plain
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
