@@ -19,6 +19,9 @@ import (
 )
 
 func (a *app) runJob(ctx context.Context, program task.Program, options driver.Options) error {
+	if program.Warning != "" {
+		a.notice("warning: " + program.Warning)
+	}
 	start := time.Now()
 	summary, err := driver.Run(ctx, program, options, a.host)
 	switch {

@@ -19,6 +19,9 @@ import (
 const inputHelp = `An INPUT is a file, a folder, a quoted glob such as 'logs/**/*.gz', or - for
 standard input. Files that end in .gz, .zst, .bz2 or .xz are decompressed.`
 
+// DefaultTaskTimeout is how long an attempt may go without progress, unless a flag says otherwise.
+const DefaultTaskTimeout = 10 * time.Minute
+
 const (
 	leastMemory = 1 << 20
 	maxWorkers  = 4096
@@ -41,7 +44,7 @@ func sharedFlags(o *driver.Options, quiet *bool) *pflag.FlagSet {
 	f.StringVar(&o.Scratch, "scratch", "", "put spills and shuffle files under `DIR`")
 	o.Attempts = 4
 	f.Var(Count(&o.Attempts, math.MaxInt), "attempts", "give up when a task has failed `N` times")
-	f.DurationVar(&o.TaskTimeout, "task-timeout", 10*time.Minute, "fail an attempt after `TIME` without progress; 0 is never")
+	f.DurationVar(&o.TaskTimeout, "task-timeout", DefaultTaskTimeout, "fail an attempt after `TIME` without progress; 0 is never")
 	f.IntVar(&o.SkipBad, "skip-bad", 0, "set aside up to `N` records that make a map fail")
 	f.BoolVar(&o.NoBackups, "no-backups", false, "never run a slow task a second time")
 	f.BoolVar(&o.Fresh, "fresh", false, "discard the unfinished work in the output folder")

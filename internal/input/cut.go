@@ -87,7 +87,7 @@ func (c *Cutter) starts(f plan.File) ([]int64, error) {
 		return nil, nil
 	case c.LinesPerTask > 0:
 		return c.scanStarts(f, func(records, _ int64) bool { return records == c.LinesPerTask })
-	case f.Size <= c.SplitSize+c.SplitSize/8 || Compressed(f):
+	case f.Size <= c.SplitSize+c.SplitSize/8 || Compressed(f) || c.Source.Uncut:
 		return nil, nil
 	}
 	if wide, err := c.isUTF16(f); wide || err != nil {

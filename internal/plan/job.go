@@ -64,6 +64,8 @@ type Source struct {
 	// Paths are files, folders, globs, or "-". Without any, the source is the command line's input.
 	Paths []string
 	Table Table
+	// Uncut keeps each file in one task, however large.
+	Uncut bool
 }
 
 // A Table says how to find the header of a CSV file.

@@ -24,6 +24,8 @@ type Program struct {
 
 	// Code describes each stage's program, or says why it cannot run.
 	Code func() ([]plan.Code, error)
+	// Warning, if set, is shown before the job starts.
+	Warning string
 	// Collect receives each part of a collected output, in order.
 	Collect func(output int, part io.Reader) error
 }
