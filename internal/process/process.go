@@ -49,3 +49,9 @@ func Explain(subject string, state *os.ProcessState) plan.Failure {
 	}
 	return failure
 }
+
+// BrokePipe says whether a process ended because its reader had had enough.
+func BrokePipe(state *os.ProcessState) bool {
+	signal, ok := Signal(state)
+	return ok && signal == syscall.SIGPIPE
+}

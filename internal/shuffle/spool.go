@@ -1,13 +1,10 @@
 package shuffle
 
-import "errors"
-
 // A Spool holds values to be read many times over, in order: in memory while they fit, else in a file.
 type Spool struct {
 	space  Workspace
 	held   []byte // records with empty keys
 	writer *Writer
-	file   []Run
 }
 
 // NewSpool returns an empty spool.
@@ -38,13 +35,7 @@ func (s *Spool) Each(visit func(value []byte)) error {
 	if s.writer == nil {
 		return nil
 	}
-	if s.file == nil {
-		run, err := s.writer.FinishRun()
-		if s.file = []Run{run}; err != nil {
-			return err
-		}
-	}
-	m, err := Merge(s.space, s.file)
+	m, err := s.writer.Merge()
 	if err != nil {
 		return err
 	}
@@ -65,9 +56,9 @@ func (s *Spool) Reset() error {
 	if s.writer == nil {
 		return nil
 	}
-	err := errors.Join(s.writer.Close(), removeSpills(s.space, s.file))
-	s.writer, s.file = nil, nil
-	return err
+	writer := s.writer
+	s.writer = nil
+	return writer.Close()
 }
 
 // Close removes the spool's files.

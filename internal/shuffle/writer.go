@@ -173,12 +173,13 @@ func (w *Writer) Finish(paths ...string) ([]plan.ShuffleFile, error) {
 	return files, errors.Join(w.err, w.Close())
 }
 
-// FinishRun is Finish for a writer of one partition whose records the same attempt reads back.
-// The caller removes the run's file, after an error too.
-func (w *Writer) FinishRun() (Run, error) {
-	path := w.space.SpillPath()
-	files, err := w.Finish(path)
-	return Run{File: plan.Shuffle{Path: path, Size: files[0].Size}}, err
+// Merge reads back, in order, the records of a writer of one partition. It may be called again,
+// once that merger is closed. Their files last until Close.
+func (w *Writer) Merge() (*Merger, error) {
+	if w.spillBuffer(); w.err != nil {
+		return nil, w.err
+	}
+	return Merge(w.space, w.spills)
 }
 
 func (w *Writer) mergeSpills(partition int, out *fileWriter) error {

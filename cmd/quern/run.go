@@ -1,0 +1,105 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/quern-mr/quern/internal/cli"
+	"github.com/quern-mr/quern/internal/command"
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+func runFace() cli.Face {
+	spec := &command.Spec{KeyFields: 1, Separator: "\t"}
+	return cli.Face{
+		Name:  "run",
+		Short: "Run a job made of shell commands",
+		Example: `  quern run --map ./parse.py --reduce ./total.py -o out 'logs/**/*.gz'
+  quern run --map 'cut -f1,5' --aggregate sum sales.tsv
+  quern run --sort -o sorted big.txt
+  quern run --sort-by price:n:r --format csv orders.csv
+  quern run --each 'sha256sum {}' photos`,
+		Flags: func(f *pflag.FlagSet) error { declare(f, spec); return nil },
+		Build: func(options *driver.Options) (task.Program, error) { return build(*spec, options) },
+	}
+}
+
+func declare(f *pflag.FlagSet, s *command.Spec) {
+	f.Func("map", "pass each task's records through `CMD`", commandInto(&s.Map))
+	f.Func("combine", "pass each task's sorted records through `CMD`", commandInto(&s.Combine))
+	f.Func("reduce", "pass records, sorted by key, through `CMD`", commandInto(&s.Reduce))
+	f.StringVar(&s.Aggregate, "aggregate", "", "fold the field after each key: `OP` is count, sum, min or max")
+	f.Func("each", "run `CMD` once for each input, which stands in for {}", commandInto(&s.Each))
+	f.Var(cli.Count(&s.KeyFields, math.MaxInt32), "key", "a record's key is its first `N` fields")
+	f.Func("separator", "`TEXT` separates fields (default: a tab)", separatorInto(&s.Separator))
+	f.Func("then-by", "order each key's records by `FIELD[:n][:r]`", fieldInto(&s.ThenBy))
+	f.BoolVar(&s.Sort, "sort", false, "one order across all parts: of keys, or else of lines")
+	f.Func("sort-by", "order the results by `COLUMN[:n][:r]`", fieldInto(&s.SortBy))
+	f.BoolVar(&s.Unique, "unique", false, "drop repeated records")
+	f.BoolVar(&s.ByKey, "by-key", false, "write each key's records to a folder of its own")
+	f.BoolVar(&s.DecimalComma, "decimal-comma", false, "numbers are written as 1.234,50")
+	f.Func("format", "the input is `lines|csv` (default: lines)", func(format string) error {
+		if s.CSV = strings.EqualFold(format, "csv"); !s.CSV && format != "lines" {
+			return errors.New("want lines (for text, TSV and JSON Lines) or csv")
+		}
+		return nil
+	})
+	f.Func("delimiter", "`TEXT` separates CSV fields (default: as in the header)", separatorInto(&s.Delimiter))
+	f.Var(cli.Count(&s.HeaderRow, 1000), "header-row", "the CSV header is on line `N`")
+	f.BoolVar(&s.PerFile, "per-file", false, "start the mapper anew for each file")
+	f.StringArrayVar(&s.SideFiles, "file", nil, "the commands need the file or folder at `PATH`")
+	f.IntSliceVar(&s.OkExit, "ok-exit", nil, "exit status `N` is success too")
+	f.DurationVar(&s.ItemTimeout, "item-timeout", 0, "fail an item of --each after `TIME`")
+}
+
+func build(spec command.Spec, options *driver.Options) (task.Program, error) {
+	if options.Output == "" && strings.Contains(spec.Map+spec.Each+spec.Combine+spec.Reduce, "QUERN_OUTPUT_DIR") {
+		return task.Program{}, cli.Usagef("files in $QUERN_OUTPUT_DIR need a place; name one with -o")
+	}
+	if spec.Each != "" {
+		// Items differ in length, may have effects, and show no progress by reading.
+		if options.NoBackups = true; options.TaskTimeout == cli.DefaultTaskTimeout {
+			options.TaskTimeout = 0
+		}
+	}
+	program, err := command.Program(spec)
+	if err != nil {
+		return program, cli.Usagef("%w", err)
+	}
+	return program, nil
+}
+
+// commandInto refuses an empty command, which is more often an unset variable than a wish for none.
+func commandInto(target *string) func(string) error {
+	return func(text string) error {
+		switch {
+		case strings.TrimSpace(text) == "":
+			return errors.New("the command is empty")
+		case *target != "":
+			return errors.New("it is given twice; join the commands with |")
+		}
+		*target = text
+		return nil
+	}
+}
+
+func separatorInto(target *string) func(string) error {
+	return func(text string) error {
+		if *target = text; text == `\t` || text == "tab" {
+			*target = "\t"
+		}
+		return nil
+	}
+}
+
+func fieldInto(target *[]command.Field) func(string) error {
+	return func(text string) error {
+		field, err := command.ParseField(text)
+		*target = append(*target, field)
+		return err
+	}
+}

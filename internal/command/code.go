@@ -1,0 +1,131 @@
+package command
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+var scriptExtensions = []string{".awk", ".bash", ".jl", ".jq", ".js", ".lua", ".mjs", ".php", ".pl", ".py", ".r", ".rb", ".sed", ".sh", ".tcl", ".ts"}
+
+type pathSet map[string]bool
+
+// describeCode checks that each stage's scripts can start, and finds the files that its results
+// depend on: those that it names, side files, and the likely modules of its scripts.
+// What only another stage names is left to that stage.
+func describeCode(stages [][]*script, sideFiles []string) ([]plan.Code, error) {
+	for _, path := range sideFiles {
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("--file: %w", err)
+		}
+	}
+	code := make([]plan.Code, len(stages))
+	named, anyNamed, written := make([]pathSet, len(stages)), pathSet{}, pathSet{}
+	for i, scripts := range stages {
+		named[i] = pathSet{}
+		for _, s := range scripts {
+			if err := s.preflight(); err != nil {
+				return nil, err
+			}
+			code[i].Texts = append(code[i].Texts, s.source, fmt.Sprint(s.okExit))
+			s.findFiles(named[i], written)
+		}
+		maps.Copy(anyNamed, named[i])
+	}
+	for i, files := range named {
+		if len(stages[i]) == 0 {
+			continue
+		}
+		others := slices.Clone(sideFiles)
+		for path := range files {
+			others = append(others, modulesBeside(path)...)
+		}
+		for _, path := range others {
+			if path = absolute(path); !anyNamed[path] {
+				files[path] = true
+			}
+		}
+		code[i].Files = slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(path string) bool { return written[path] })
+	}
+	return code, nil
+}
+
+// findFiles notes each word that is a file, and the files that the script redirects into.
+func (s *script) findFiles(named, written pathSet) {
+	note := func(text string) {
+		// A word may be an option with a value, or a whole command for another shell.
+		for _, word := range append(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("= \t\n", r) }), text) {
+			if readableFile(word) {
+				named[absolute(word)] = true
+			}
+		}
+	}
+	if s.tree == nil {
+		note(s.text)
+		return
+	}
+	for node := range syntax.Preorder(s.tree) {
+		switch n := node.(type) {
+		case *syntax.Word:
+			for _, text := range expanded(n) {
+				note(text)
+			}
+		case *syntax.Redirect:
+			if words := expanded(n.Word); len(words) == 1 && strings.Contains(n.Op.String(), ">") {
+				written[absolute(words[0])] = true
+			}
+		case *syntax.CallExpr:
+			if len(n.Args) == 0 {
+				continue
+			}
+			if path, err := exec.LookPath(n.Args[0].Lit()); err == nil && isScript(path) {
+				note(path)
+			}
+		}
+	}
+}
+
+// readableFile leaves out names such as /dev/stdin, which lead to another file in each process.
+func readableFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.R_OK) == nil &&
+		!strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/proc/")
+}
+
+func isScript(path string) bool {
+	if slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(path))) {
+		return true
+	}
+	line, err := firstLine(path)
+	return err == nil && strings.HasPrefix(line, "#!")
+}
+
+func modulesBeside(script string) (modules []string) {
+	extension := filepath.Ext(script)
+	if extension == "" || !isScript(script) {
+		return nil
+	}
+	entries, _ := os.ReadDir(filepath.Dir(script)) // a folder that cannot be listed has none to find
+	for _, entry := range entries {
+		if path := filepath.Join(filepath.Dir(script), entry.Name()); filepath.Ext(path) == extension && readableFile(path) {
+			modules = append(modules, path)
+		}
+	}
+	return modules
+}
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}

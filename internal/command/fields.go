@@ -1,0 +1,146 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/codec"
+	"github.com/quern-mr/quern/internal/decimal"
+	"github.com/quern-mr/quern/internal/input"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// fields says how records are divided: as the input's CSV, or else at each separator.
+type fields struct {
+	csv          bool
+	separator    string
+	keyFields    int
+	decimalComma bool
+}
+
+func (f fields) String() string {
+	return fmt.Sprintf("%t %q %d %t", f.csv, f.separator, f.keyFields, f.decimalComma)
+}
+
+// A splitter finds the fields of one record at a time.
+type splitter struct {
+	fields
+	header plan.Header
+	record string
+	split  []string // for CSV
+}
+
+func (f fields) newSplitter(a *task.Attempt) *splitter {
+	return &splitter{fields: f, header: a.Settings.Header}
+}
+
+func (s *splitter) load(record string) {
+	if s.record = record; s.csv {
+		s.split = input.Fields(s.split[:0], record, s.header.Delimiter)
+	}
+}
+
+// key returns the first fields; those of CSV are joined by tabs. Unless it is CSV, the record starts with it.
+func (s *splitter) key() string {
+	if s.csv {
+		return strings.Join(s.split[:min(s.keyFields, len(s.split))], "\t")
+	}
+	if end := s.start(s.keyFields); end >= 0 {
+		return s.record[:end-len(s.separator)]
+	}
+	return s.record
+}
+
+// start returns where a field, counted from 0, starts, or -1.
+func (s *splitter) start(field int) int {
+	at := 0
+	for range field {
+		i := strings.Index(s.record[at:], s.separator)
+		if i < 0 {
+			return -1
+		}
+		at += i + len(s.separator)
+	}
+	return at
+}
+
+func (s *splitter) field(i int) (text string, ok bool) {
+	if s.csv {
+		if i >= len(s.split) {
+			return "", false
+		}
+		return s.split[i], true
+	}
+	at := s.start(i)
+	if at < 0 {
+		return "", false
+	}
+	text, _, _ = strings.Cut(s.record[at:], s.separator)
+	return text, true
+}
+
+// An ordering makes keys that compare as records should.
+type ordering struct {
+	by     []Field
+	places []int
+}
+
+func (s *splitter) newOrdering(by []Field) (ordering, error) {
+	o := ordering{by: by}
+	var names []string
+	if s.csv && s.header.Text != "" {
+		names = input.Fields(nil, s.header.Text, s.header.Delimiter)
+	}
+	for _, f := range by {
+		number, err := strconv.Atoi(f.Column)
+		place := number - 1
+		if names != nil && (err != nil || number > len(names) || number < 1) {
+			if place, err = input.Column(names, f.Column); err != nil {
+				return o, &plan.Failure{Blame: plan.Permanent, Message: err.Error()}
+			}
+		}
+		o.places = append(o.places, max(place, 0))
+	}
+	return o, nil
+}
+
+// appendKey appends bytes of which none is the start of another. A missing or blank number sorts first.
+func (o ordering) appendKey(dst []byte, s *splitter) ([]byte, error) {
+	for i, f := range o.by {
+		start := len(dst)
+		switch text, _ := s.field(o.places[i]); {
+		case !f.Numeric:
+			dst = codec.AppendText(dst, text)
+		case strings.TrimSpace(text) == "":
+			dst = append(dst, 0)
+		default:
+			number, err := decimal.Parse(text, s.decimalComma)
+			if err != nil {
+				return dst, s.badNumber(text, err)
+			}
+			dst = number.AppendKey(dst)
+		}
+		if f.Reverse {
+			decimal.Reverse(dst[start:])
+		}
+	}
+	return dst, nil
+}
+
+func (s *splitter) badNumber(text string, cause error) error {
+	failure := &plan.Failure{Blame: plan.UserCode, Message: fmt.Sprintf("%.80q %v, in the record %.200q", text, cause, s.record)}
+	_, otherWay := decimal.Parse(text, !s.decimalComma)
+	switch {
+	case !errors.Is(cause, decimal.ErrSyntax):
+	case otherWay == nil && !s.decimalComma:
+		failure.Hint = "if the comma is a decimal point, add --decimal-comma"
+	case otherWay == nil:
+		failure.Hint = "if the full stop is a decimal point, leave out --decimal-comma"
+	case !s.csv && text != "" && !strings.ContainsAny(text, "0123456789"):
+		failure.Hint = "if that is a header, add --format csv"
+	}
+	return failure
+}

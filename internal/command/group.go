@@ -1,0 +1,113 @@
+package command
+
+import (
+	"fmt"
+
+	"github.com/quern-mr/quern/internal/codec"
+	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/simd"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// A grouping brings the records of each key together.
+type grouping struct {
+	fields
+	thenBy []Field
+}
+
+// inPlace is true if a record is its key and then the rest, so that the key is stored once.
+func (g grouping) inPlace() bool { return !g.csv && len(g.thenBy) == 0 }
+
+func (g grouping) rules() shuffle.Rules { return shuffle.Rules{Grouped: len(g.thenBy) > 0} }
+
+func (g grouping) send(a *task.Attempt, in stream, w *shuffle.Writer) error {
+	s := g.newSplitter(a)
+	order, err := s.newOrdering(g.thenBy)
+	if err != nil {
+		return err
+	}
+	var key []byte
+	return in.records(func(record string, _ struct{}) {
+		s.load(record)
+		switch group := s.key(); {
+		case g.inPlace():
+			w.Add(group, simd.Bytes(record[len(group):]))
+		case len(g.thenBy) == 0:
+			w.Add(group, simd.Bytes(record))
+		default:
+			key = codec.AppendText(key[:0], group)
+			groupEnd := len(key)
+			if key, err = order.appendKey(key, s); err != nil {
+				a.Fail(err)
+			}
+			key = shuffle.EndGroupedKey(key, groupEnd)
+			w.Add(simd.String(key), simd.Bytes(record))
+		}
+	})
+}
+
+// groupPhase sorts by key for a reducer, which may be nil.
+func groupPhase(f fields, thenBy []Field, ranged bool, combiner, reducer *script) phase {
+	g := grouping{f, thenBy}
+	p := phase{name: "reduce", ranged: ranged, options: fmt.Sprint(f, thenBy), before: combiner, after: reducer}
+	p.send = func(a *task.Attempt, in stream) (err error) {
+		if combiner != nil {
+			if in, err = g.combine(a, in, combiner); err != nil {
+				return err
+			}
+		}
+		return g.send(a, in, a.Shuffle(0, g.rules()))
+	}
+	p.receive = func(a *task.Attempt) (stream, error) {
+		m, err := a.Merge()
+		sorted := fromRecords(a, merged(m, g.inPlace(), false))
+		if err != nil || reducer == nil {
+			return sorted, err
+		}
+		// Many reducers print a last total even of nothing, so an empty partition gets none, unless it is the only one.
+		run := invocation{script: reducer, header: header(a, f.csv), evenIfEmpty: a.Settings.Tasks[a.Task.Stage] == 1}
+		return run.filter(a, sorted), nil
+	}
+	return p
+}
+
+// combine sorts all that a task has mapped, and passes it through the combiner. So the combiner
+// runs once a task, and what it prints does not depend on when memory ran out.
+func (g grouping) combine(a *task.Attempt, in stream, combiner *script) (stream, error) {
+	space := a.Share(2)
+	w := shuffle.NewWriter(space, shuffle.Shape{Partitions: 1}, g.rules())
+	a.Defer(w)
+	if err := g.send(a, in, w); err != nil {
+		return stream{}, err
+	}
+	m, err := w.Merge()
+	if err != nil {
+		return stream{}, err
+	}
+	a.Defer(m)
+	return invocation{script: combiner}.filter(a, fromRecords(a, merged(m, g.inPlace(), false))), nil
+}
+
+// byKeyPhase writes each key's records to a folder of its own, and so passes nothing on.
+func byKeyPhase(f fields) phase {
+	g := grouping{fields: f}
+	return phase{
+		name: "write", options: f.String(),
+		send: func(a *task.Attempt, in stream) error { return g.send(a, in, a.Shuffle(0, g.rules())) },
+		receive: func(a *task.Attempt) (stream, error) {
+			m, err := a.Merge()
+			if err != nil {
+				return stream{}, err
+			}
+			out, records := a.Output(0), merged(m, g.inPlace(), false)
+			for record, more := records.next(nil); more && a.Attend() == nil; record, more = records.next(record[:0]) {
+				if !m.Repeats() {
+					out.Key(string(m.Key()))
+					out.Text(header(a, f.csv), 0)
+				}
+				out.Line(simd.String(record))
+			}
+			return fromBlocks(a, noBlocks), m.Close()
+		},
+	}
+}

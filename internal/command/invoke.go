@@ -1,0 +1,123 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/process"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// An invocation is one run of a script.
+type invocation struct {
+	script *script
+	// header goes in before the records.
+	header string
+	// evenIfEmpty starts the command although there are no records.
+	evenIfEmpty bool
+	env         []string
+	timeout     time.Duration
+	// subject, if set, is the file that messages name.
+	subject string
+}
+
+func (v invocation) filter(a *task.Attempt, in stream) stream {
+	return fromBlocks(a, func(each func(string) error) error { return v.pipe(a, in.blocks, each) })
+}
+
+// pipe feeds the command from another goroutine, and calls out with whole lines of what it prints.
+func (v invocation) pipe(a *task.Attempt, in blockSource, out func(text string) error) (err error) {
+	ctx, stop := context.WithCancelCause(a.Context())
+	c := &child{attempt: a, invocation: v, stop: stop}
+	c.exited, c.drained, c.stderrRead = make(chan struct{}), make(chan struct{}), make(chan struct{})
+	defer func() { // out may panic
+		stop(nil)
+		c.helpers.Wait()
+		err = cmp.Or(err, c.close())
+	}()
+
+	hasInput, started := make(chan bool, 1), make(chan struct{})
+	c.help(func() error { return c.feed(ctx, in, hasInput, started) })
+	if !<-hasInput {
+		c.helpers.Wait()
+		return context.Cause(ctx)
+	}
+	if err := c.start(ctx); err != nil {
+		return err
+	}
+	close(started)
+	if err := c.readOutput(out); err != nil {
+		stop(err)
+	}
+	c.helpers.Wait()
+	if err := context.Cause(ctx); err != nil {
+		return c.annotate(err)
+	}
+	// Half a line from a command that died is no record, and no cause for another error.
+	if err := c.verdict(); err != nil || len(c.unfinished) == 0 {
+		return c.annotate(err)
+	}
+	return out(string(c.unfinished) + "\n")
+}
+
+// verdict judges a command that ended by itself.
+func (c *child) verdict() error {
+	state, name := c.cmd.ProcessState, c.script.name()
+	if c.cutOff {
+		return &plan.Failure{
+			Blame:   plan.UserCode,
+			Message: name + " exited while a background process was still printing records",
+			Hint:    "end the command with: wait",
+		}
+	}
+	if c.script.succeeded(state) {
+		return c.noteSuccess()
+	}
+	failure := process.Explain(name, state)
+	switch code, printed := state.ExitCode(), c.printed.Tail(); {
+	case (code == 126 || code == 127) && c.script.text == c.script.source:
+		failure.Blame = plan.Permanent // the shell could not start a program, and no item is part of its name
+	case code == 1 && (printed == "" || strings.Contains(c.script.text, "grep")):
+		failure.Hint = "if 1 only means that nothing matched, as with grep, add --ok-exit 1"
+	case process.BrokePipe(state):
+		failure.Hint = "a pipeline was cut short, so what follows its && did not run; use ; there"
+	case strings.Contains(printed, "BrokenPipeError"):
+		failure.Hint = "Python takes a closed pipe for an error; call signal.signal(signal.SIGPIPE, signal.SIG_DFL)"
+	}
+	return &failure
+}
+
+func (c *child) noteSuccess() error {
+	a := c.attempt
+	unread, err := c.stdin.unread()
+	if unread > 0 || c.unfed {
+		a.Tally.UnreadInput++
+	}
+	a.Tally.Stderr = cmp.Or(a.Tally.Stderr, c.printed.Tail())
+	if err == nil && c.lingered {
+		err = a.Count("commands whose background processes were killed", 1)
+	}
+	return err
+}
+
+// annotate adds what the command said, to a failure that is the command's.
+func (c *child) annotate(err error) error {
+	if failure, ok := errors.AsType[*plan.Failure](err); ok && strings.HasPrefix(failure.Message, c.script.name()) {
+		failure.Input, failure.Stderr = c.subject, c.printed.Tail()
+		if c.status != "" {
+			failure.Stderr = strings.TrimLeft(fmt.Sprintf("%s\nlast status: %s", failure.Stderr, c.status), "\n")
+		}
+	}
+	return err
+}
+
+func (c *child) environment() ([]string, error) {
+	dir, err := c.attempt.Dir()
+	return append(append(os.Environ(), "QUERN_TASK="+c.attempt.Name(), "QUERN_OUTPUT_DIR="+dir), c.env...), err
+}

@@ -1,0 +1,67 @@
+package command
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+type pipe struct{ r, w *os.File }
+
+func (p *pipe) open() (err error) {
+	if p.r, p.w, err = os.Pipe(); err != nil {
+		return err
+	}
+	return control(p.w, widen)
+}
+
+// unread returns how many bytes wait in the pipe.
+func (p *pipe) unread() (n int64, err error) {
+	err = control(p.r, func(fd int) error {
+		waiting, err := unix.IoctlGetInt(fd, bytesWaiting)
+		n = int64(int32(waiting))
+		return err
+	})
+	return n, err
+}
+
+// hasWriter is false once every process has closed the pipe's other end.
+func (p *pipe) hasWriter() (held bool, err error) {
+	err = control(p.r, func(fd int) error {
+		fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+		_, err := unix.Poll(fds, 0)
+		if held = fds[0].Revents&unix.POLLHUP == 0; errors.Is(err, unix.EINTR) {
+			held, err = false, nil // it will be asked again
+		}
+		return err
+	})
+	return held, err
+}
+
+// interrupt ends, after a while, any wait on the end of a pipe.
+func interrupt(end *os.File, after time.Duration) {
+	_ = end.SetDeadline(time.Now().Add(after)) // it fails only if the end is closed, and then nothing waits
+}
+
+// close closes whichever ends are still open.
+func (p *pipe) close() error { return errors.Join(closeEnd(p.r), closeEnd(p.w)) }
+
+func closeEnd(end *os.File) error {
+	if err := end.Close(); !errors.Is(err, os.ErrClosed) && !errors.Is(err, os.ErrInvalid) {
+		return err
+	}
+	return nil
+}
+
+// control does not use File.Fd, which would put an end to deadlines.
+func control(file *os.File, use func(fd int) error) error {
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var useErr error
+	err = raw.Control(func(fd uintptr) { useErr = use(int(fd)) })
+	return errors.Join(err, useErr)
+}

@@ -1,0 +1,135 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// expanded returns what the shell will make of a word, if that can be known without running anything.
+func expanded(word *syntax.Word) []string {
+	fields, err := expand.Fields(&expand.Config{
+		Env: expand.ListEnviron(os.Environ()...), NoUnset: true,
+		ProcSubst: func(*syntax.ProcSubst) (string, error) { return "", errors.ErrUnsupported },
+	}, word)
+	if err != nil {
+		return nil
+	}
+	return fields
+}
+
+// preflight says why a program of the script's first pipeline cannot start. Later ones are
+// left alone: what comes before them may change the folder or the PATH, or build them.
+func (s *script) preflight() error {
+	if s.tree == nil || len(s.tree.Stmts) == 0 {
+		return nil
+	}
+	return s.checkStatement(s.tree.Stmts[0])
+}
+
+func (s *script) checkStatement(statement *syntax.Stmt) error {
+	switch c := statement.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		if c.Op == syntax.OrStmt {
+			return nil
+		}
+		if err := s.checkStatement(c.X); err != nil || !isPipe(c) {
+			return err
+		}
+		return s.checkStatement(c.Y)
+	case *syntax.CallExpr:
+		for _, assignment := range c.Assigns {
+			if assignment.Name.Value == "PATH" {
+				return nil
+			}
+		}
+		if len(c.Args) == 0 {
+			return nil
+		}
+		if words := expanded(c.Args[0]); len(words) > 0 && !strings.Contains(words[0], itemStandIn) && !strings.ContainsAny(words[0], "*?[") {
+			return s.checkProgram(words[0])
+		}
+	}
+	return nil
+}
+
+func (s *script) checkProgram(name string) error {
+	if strings.Contains(name, "/") {
+		return checkFile(name)
+	}
+	if path, err := exec.LookPath(name); err == nil || errors.Is(err, exec.ErrDot) {
+		return checkFile(path)
+	}
+	if exec.Command(s.shell.path, "-c", `command -v -- "$1"`, "sh", name).Run() == nil { // built in, or a function
+		return nil
+	}
+	if _, err := os.Stat(name); err == nil {
+		return cannotRun(name, "it is not on the PATH", "write it as ./"+name)
+	}
+	return cannotRun(name, "no such program on the PATH", "")
+}
+
+func checkFile(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return cannotRun(path, "no such file", "")
+	case err != nil:
+		return err
+	case info.IsDir():
+		return cannotRun(path, "it is a folder", "")
+	case info.Mode()&0o111 == 0:
+		return cannotRun(path, "it is not executable", "chmod +x "+path)
+	}
+	line, err := firstLine(path)
+	if errors.Is(err, fs.ErrPermission) { // a binary need not be readable
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return checkShebang(path, line)
+}
+
+func checkShebang(path, line string) error {
+	words := strings.Fields(strings.TrimPrefix(line, "#!"))
+	switch {
+	case strings.HasPrefix(line, "\ufeff#!"):
+		return cannotRun(path, "a byte-order mark hides its #! line", "save it as UTF-8 without the mark")
+	case !strings.HasPrefix(line, "#!") || len(words) == 0:
+		return nil
+	case strings.HasSuffix(line, "\r"):
+		return cannotRun(path, "its #! line ends in CRLF, as files saved on Windows do", "save it with LF line ends, or run dos2unix on it")
+	}
+	interpreter := words[0]
+	if filepath.Base(interpreter) == "env" && len(words) == 2 && !strings.HasPrefix(words[1], "-") {
+		interpreter = words[1]
+	}
+	if _, err := exec.LookPath(interpreter); err != nil && !errors.Is(err, exec.ErrDot) {
+		return cannotRun(path, fmt.Sprintf("its #! line names %s, which is not installed", interpreter), "")
+	}
+	return nil
+}
+
+func firstLine(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	start, err := io.ReadAll(io.LimitReader(file, 256))
+	line, _, _ := strings.Cut(string(start), "\n")
+	return line, errors.Join(err, file.Close())
+}
+
+func cannotRun(program, cause, hint string) error {
+	return &plan.Failure{Blame: plan.Permanent, Message: fmt.Sprintf("cannot run %s: %s", program, cause), Hint: hint}
+}

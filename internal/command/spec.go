@@ -1,0 +1,102 @@
+// Package command builds the plan of a job whose map and reduce are shell commands,
+// and runs those commands. It knows nothing of flags.
+package command
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Spec describes a job of commands. Its fields are the flags of quern run.
+type Spec struct {
+	Map, Each, Combine, Reduce string
+	Aggregate                  string
+	PerFile                    bool
+	ItemTimeout                time.Duration
+	OkExit                     []int
+	SideFiles                  []string
+
+	KeyFields      int
+	Separator      string
+	ThenBy, SortBy []Field
+	Sort, Unique   bool
+	ByKey          bool
+	DecimalComma   bool
+
+	CSV       bool
+	Delimiter string
+	HeaderRow int
+}
+
+// A Field is something to sort by.
+type Field struct {
+	// Column is a number, from 1, or a name in a CSV header.
+	Column           string
+	Numeric, Reverse bool
+}
+
+// ParseField reads COLUMN[:n][:r].
+func ParseField(text string) (Field, error) {
+	f := Field{Column: text}
+	for {
+		at := strings.LastIndexByte(f.Column, ':')
+		mode := f.Column[at+1:]
+		if at < 0 || !slices.Contains([]string{"n", "r", "nr", "rn"}, mode) {
+			break
+		}
+		f = Field{f.Column[:at], f.Numeric || strings.Contains(mode, "n"), f.Reverse || strings.Contains(mode, "r")}
+	}
+	if strings.Trim(f.Column, "0") == "" {
+		return f, errors.New("want a column's number, from 1, or its name; then :n for numbers and :r to reverse")
+	}
+	return f, nil
+}
+
+func (f Field) named() bool { return strings.Trim(f.Column, "0123456789") != "" }
+
+func (s Spec) hasMapper() bool { return s.Map != "" || s.Each != "" }
+func (s Spec) reduces() bool   { return s.Reduce != "" || s.Aggregate != "" }
+
+// namedColumns are those that must be in the input's header.
+func (s Spec) namedColumns() (names []string) {
+	for _, f := range slices.Concat(s.ThenBy, s.SortBy) {
+		if f.named() {
+			names = append(names, f.Column)
+		}
+	}
+	return names
+}
+
+// check refuses flags that contradict each other, or that would be ignored.
+func (s Spec) check() error {
+	_, knownOperation := operations[s.Aggregate]
+	for _, rule := range []struct {
+		broken bool
+		text   string
+	}{
+		{s.Map != "" && s.Each != "", "--each is a kind of --map; give one of them"},
+		{s.Reduce != "" && s.Aggregate != "", "--aggregate is a kind of --reduce; give one of them"},
+		{s.Aggregate != "" && !knownOperation, fmt.Sprintf("--aggregate takes count, sum, min or max, not %q", s.Aggregate)},
+		{s.Combine != "" && s.Reduce == "", "--combine needs --reduce, to bring together what each task has combined"},
+		{s.Combine != "" && s.CSV && !s.hasMapper(), "--combine needs lines; give a --map that makes them from the CSV"},
+		{s.Aggregate != "" && len(s.ThenBy) > 0, "--then-by orders a key's lines, which --aggregate folds; --sort-by orders the results"},
+		{s.PerFile && s.Map == "", "--per-file needs --map"},
+		{s.ItemTimeout != 0 && s.Each == "", "--item-timeout needs --each; for other commands see --task-timeout"},
+		{s.ItemTimeout < 0, "--item-timeout cannot be negative"},
+		{s.Each != "" && s.CSV, "--each does not read its items, so it takes no CSV options or column names"},
+		{s.Separator == "" || strings.Contains(s.Separator, "\n"), "--separator cannot be empty or hold a newline"},
+		{strings.ContainsAny(s.Delimiter, "\"\r\n"), "--delimiter cannot hold a quote or a line end"},
+		{
+			s.hasMapper() && len(s.namedColumns()) > 0 || s.reduces() && slices.ContainsFunc(s.SortBy, Field.named),
+			"what a command or --aggregate prints has no header; give its column by number",
+		},
+	} {
+		if rule.broken {
+			return errors.New(rule.text)
+		}
+	}
+	return nil
+}

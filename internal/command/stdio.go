@@ -1,0 +1,169 @@
+package command
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/simd"
+)
+
+// feed tells hasInput whether to start the command, and once it has started gives it the records.
+// It reads all of them even if the command does not, so that damaged input is always noticed.
+func (c *child) feed(ctx context.Context, in blockSource, hasInput chan<- bool, started <-chan struct{}) error {
+	defer close(hasInput)
+	begun := false
+	begin := func() error {
+		begun = true
+		hasInput <- true
+		select {
+		case <-started:
+			return c.write(ctx, simd.Bytes(c.header))
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	// Small files make small blocks, which are not worth a system call each.
+	buffered := bufio.NewWriterSize(writerFunc(func(p []byte) error { return c.write(ctx, p) }), 32<<10)
+	err := in(func(text string) error {
+		if !begun {
+			if err := begin(); err != nil {
+				return err
+			}
+		}
+		_, err := buffered.Write(simd.Bytes(text))
+		return err
+	})
+	if err == nil && !begun && c.evenIfEmpty {
+		err = begin()
+	}
+	if err != nil || !begun {
+		return err
+	}
+	if err := buffered.Flush(); err != nil {
+		return err
+	}
+	return c.stdin.w.Close()
+}
+
+type writerFunc func([]byte) error
+
+func (f writerFunc) Write(p []byte) (int, error) { return len(p), f(p) }
+
+// write gives up each second, so that fedBytes shows what a slow command has taken.
+func (c *child) write(ctx context.Context, p []byte) error {
+	for len(p) > 0 && ctx.Err() == nil {
+		interrupt(c.stdin.w, time.Second)
+		select {
+		case <-c.exited:
+			c.unfed = true
+			return nil
+		default:
+		}
+		n, err := c.stdin.w.Write(p)
+		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			return err
+		}
+		c.fedBytes.Add(int64(n))
+		p = p[n:]
+	}
+	return context.Cause(ctx)
+}
+
+// readOutput passes on whole lines, and leaves a last one that has no newline in c.unfinished.
+func (c *child) readOutput(out func(text string) error) error {
+	defer close(c.drained)
+	pending := make([]byte, 0, blockSize)
+	for {
+		pending = slices.Grow(pending, blockSize/2)
+		have := len(pending)
+		n, err := c.stdout.r.Read(pending[have:min(cap(pending), have+blockSize)])
+		pending = pending[:have+n]
+		c.readBytes.Add(int64(n))
+		switch {
+		case atEnd(err):
+			c.unfinished = pending
+			return nil
+		case err != nil:
+			return err
+		}
+		if first, _, _ := bytes.Cut(pending[have:], []byte{'\n'}); have+len(first) > plan.MaxRecord {
+			return &plan.Failure{Blame: plan.UserCode, Message: c.script.name() + " printed a line longer than the limit of 64 MiB"}
+		}
+		if i := bytes.LastIndexByte(pending[have:], '\n'); i >= 0 {
+			if err := out(simd.String(pending[:have+i+1])); err != nil {
+				return err
+			}
+			pending = append(pending[:0], pending[have+i+1:]...)
+		}
+		if err := c.attempt.Pulse(); err != nil {
+			return err
+		}
+	}
+}
+
+func atEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, os.ErrDeadlineExceeded) }
+
+// readStderr takes Hadoop's reporter lines out, and keeps the end of the rest. Any of it is progress.
+func (c *child) readStderr() error {
+	defer close(c.stderrRead)
+	rest := io.Writer(&c.printed)
+	if c.attempt.Stderr != nil {
+		rest = io.MultiWriter(rest, c.attempt.Stderr)
+	}
+	lines := bufio.NewReader(pulsing{c})
+	for atStart := true; ; {
+		line, readErr := lines.ReadSlice('\n')
+		cut := errors.Is(readErr, bufio.ErrBufferFull)
+		reported, err := false, error(nil)
+		if atStart && !cut && bytes.HasPrefix(line, []byte("reporter:")) {
+			reported, err = c.report(strings.TrimSpace(string(line)))
+		}
+		if err == nil && !reported {
+			_, err = rest.Write(line)
+		}
+		switch atStart = !cut; {
+		case err != nil || atEnd(readErr):
+			return err
+		case readErr != nil && !cut:
+			return readErr
+		}
+	}
+}
+
+// pulsing counts what is not yet a line too, such as a progress bar.
+type pulsing struct{ *child }
+
+func (p pulsing) Read(buffer []byte) (int, error) {
+	n, err := p.stderr.r.Read(buffer)
+	if err == nil {
+		err = p.attempt.Pulse()
+	}
+	return n, err
+}
+
+// report returns false for a malformed line, which is then shown like any other.
+func (c *child) report(line string) (bool, error) {
+	if status, ok := strings.CutPrefix(line, "reporter:status:"); ok {
+		c.status = strings.TrimSpace(status)
+		return c.attempt.Stderr == nil, nil
+	}
+	counter, ok := strings.CutPrefix(line, "reporter:counter:")
+	parts := strings.Split(strings.TrimSpace(counter), ",")
+	if !ok || len(parts) != 3 {
+		return false, nil
+	}
+	if amount, err := strconv.ParseInt(parts[2], 10, 64); err == nil {
+		return true, c.attempt.Count(fmt.Sprintf("%s/%s", parts[0], parts[1]), amount)
+	}
+	return false, nil
+}

@@ -1,0 +1,147 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/quern-mr/quern/internal/input"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/simd"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+const blockSize = 128 << 10
+
+// A stream is records that can be read once, in either of two ways. Text is good only during the call.
+type stream struct {
+	// blocks gives whole records with their newlines, as a pipe or a file takes them.
+	blocks blockSource
+	// records gives one at a time, without. The function stops the stream by failing the attempt.
+	records func(each func(record string, _ struct{})) error
+}
+
+type blockSource func(each func(text string) error) error
+
+func noBlocks(func(string) error) error { return nil }
+
+func fromBlocks(a *task.Attempt, blocks blockSource) stream {
+	return stream{blocks, func(each func(string, struct{})) error {
+		var buffer input.EndsBuffer
+		return blocks(func(text string) error {
+			for start := 0; start < len(text); {
+				base := start
+				for _, length := range (input.Block{Text: text}).Ends(start, &buffer) {
+					end := base + int(length)
+					each(text[start:end], struct{}{})
+					start = end + 1
+				}
+			}
+			return a.Attend()
+		})
+	}}
+}
+
+// A recordSource appends the next record to dst, or returns false. close says why it stopped.
+type recordSource struct {
+	next  func(dst []byte) ([]byte, bool)
+	close func() error
+}
+
+func fromRecords(a *task.Attempt, source recordSource) stream {
+	return stream{
+		func(each func(string) error) error {
+			for text, more := make([]byte, 0, blockSize+blockSize/8), true; more; text = text[:0] {
+				for more && len(text) < blockSize {
+					if text, more = source.next(text); more {
+						text = append(text, '\n')
+					}
+				}
+				if len(text) == 0 {
+					break
+				}
+				if err := each(simd.String(text)); err != nil {
+					return err
+				}
+			}
+			return source.close()
+		},
+		func(each func(string, struct{})) error {
+			for record, more := source.next(nil); more && a.Attend() == nil; record, more = source.next(record[:0]) {
+				each(simd.String(record), struct{}{})
+			}
+			return source.close()
+		},
+	}
+}
+
+// read is the map stage's half: the split, through the mapper if there is one.
+func (b *builder) read(a *task.Attempt) (stream, error) {
+	if b.Each != "" {
+		return fromBlocks(a, b.eachItem(a)), nil
+	}
+	reader := a.NewReader()
+	blocksOf := func(segments []plan.Segment) blockSource {
+		return func(each func(string) error) error {
+			return reader.Read(segments, func(block input.Block) (int64, error) { return block.Count(), each(input.Clean(block.Text)) })
+		}
+	}
+	if b.mapper == nil {
+		return stream{blocksOf(a.Split), b.inputRecords(a)}, nil
+	}
+	return fromBlocks(a, func(each func(string) error) error {
+		// A mapper is not blamed for what it makes of nothing, when records have been held back.
+		run := invocation{script: b.mapper, header: header(a, b.CSV), evenIfEmpty: a.Trial == nil && len(a.Skip) == 0}
+		if !b.PerFile {
+			return run.pipe(a, blocksOf(a.Split), each)
+		}
+		for i, segment := range a.Split {
+			run.subject, run.env = segment.File.Name, []string{"QUERN_INPUT_FILE=" + segment.File.Name}
+			if err := run.pipe(a, blocksOf(a.Split[i:i+1]), each); err != nil {
+				return err
+			}
+		}
+		return nil
+	}), nil
+}
+
+// inputRecords goes by the attempt's own loop, which knows each record's file and line.
+func (b *builder) inputRecords(a *task.Attempt) func(func(string, struct{})) error {
+	if !b.CSV {
+		return a.Records
+	}
+	return func(each func(string, struct{})) error {
+		return a.Records(func(row string, none struct{}) { each(input.Clean(row), none) })
+	}
+}
+
+func (b *builder) eachItem(a *task.Attempt) blockSource {
+	return func(each func(string) error) error {
+		return a.Files(func(item plan.File) error {
+			path := item.Path
+			if isFile := item.Modified != 0; isFile && strings.HasPrefix(path, "-") {
+				path = "./" + path // or it would be taken for an option
+			}
+			run := invocation{script: b.mapper, evenIfEmpty: true, timeout: b.ItemTimeout, env: []string{itemVariable + "=" + path, "QUERN_INPUT_FILE=" + path}}
+			return run.pipe(a, noBlocks, each)
+		})
+	}
+}
+
+// write is the last stage's half.
+func (b *builder) write(a *task.Attempt, records stream) error {
+	out := a.Output(0)
+	if a.Task.Index == 0 && !b.ByKey {
+		out.Text(header(a, b.fields.csv), 0)
+	}
+	return records.blocks(func(text string) error {
+		out.Text(text, int64(strings.Count(text, "\n")))
+		return a.Attend()
+	})
+}
+
+// header returns the input's header as a line, if it is wanted and there is one.
+func header(a *task.Attempt, wanted bool) string {
+	if !wanted || a.Settings.Header.Text == "" {
+		return ""
+	}
+	return a.Settings.Header.Text + "\n"
+}
