@@ -73,7 +73,7 @@ func (s *Scheduler) start(t *task, w *worker) {
 	}
 	s.stopWaiting(w)
 	w.attempt = a
-	t.queued = false
+	t.queued, t.stage.begun = false, true
 	t.running = append(t.running, a)
 	s.decide(Start{
 		Worker: w.id, Attempt: a.id, Task: t.id,

@@ -21,6 +21,8 @@ func (s *Scheduler) Succeeded(worker WorkerID, id AttemptID, result *plan.Result
 		s.decide(Discard{Node: node.id, Result: result})
 	case a.trial != nil:
 		s.trialPassed(t, result.Tally.RecordsIn)
+	case t.endsInVain(result):
+		s.blameProgram(t)
 	default:
 		s.cancelAll(t)
 		s.strike(t, node)

@@ -51,6 +51,7 @@ type Scheduler struct {
 	stale    bool     // runnable must be worked out again
 
 	workers map[WorkerID]*worker
+	roll    []*worker // all, by id; nil once one has come or gone
 	idle    []*worker // those that have asked, longest waiting first
 	nodes   map[NodeID]*node
 
@@ -80,7 +81,7 @@ func New(job plan.Job, layout plan.Layout, policy Policy) *Scheduler {
 func (s *Scheduler) Restore(kept plan.Kept) {
 	t := s.task(kept.Task)
 	t.skip = slices.Clone(kept.Result.Skipped)
-	s.skipped += len(t.skip)
+	s.countSkipped(t.stage, len(t.skip), plan.Failure{Blame: plan.UserCode, Message: "an earlier run set the records aside"})
 	s.accept(t, kept.Result, NoNode)
 	if !kept.Present {
 		s.lose(t)

@@ -58,19 +58,33 @@ func (s *Scheduler) setAside(t *task, record int64, cause plan.Failure) {
 	i, _ := slices.BinarySearch(t.skip, record)
 	t.skip = slices.Insert(t.skip, i, record)
 	t.search.found = true
-	s.skipped++
-	st := t.stage
-	st.samples++
-	lastHope := st.unfinished == 1 && int64(len(t.skip)) == t.search.records
+	s.countSkipped(t.stage, 1, cause)
 	switch {
-	case !st.passes && (st.samples >= maxSamples || lastHope):
-		s.end(Abort{Task: t.id, Reason: EveryRecordFails, Times: st.samples, Failure: cause})
+	case !t.stage.passes && t.stage.skipped >= maxSamples:
+		s.blameProgram(t)
 	case s.skipped > s.policy.SkipBad:
 		s.end(Abort{Task: t.id, Reason: TooManyBadRecords, Times: s.skipped, Failure: cause})
 	}
 }
 
+func (s *Scheduler) countSkipped(st *stage, records int, cause plan.Failure) {
+	s.skipped += records
+	st.skipped += records
+	st.skipCause = cause
+}
+
+// endsInVain says whether a result would finish a stage that has set aside all its records.
+func (t *task) endsInVain(result *plan.Result) bool {
+	st := t.stage
+	return st.unfinished == 1 && t.result == nil && st.skipped > 0 && !st.passes && result.Tally.RecordsIn == 0
+}
+
+func (s *Scheduler) blameProgram(t *task) {
+	s.end(Abort{Task: t.id, Reason: EveryRecordFails, Times: t.stage.skipped, Failure: t.stage.skipCause})
+}
+
 func (s *Scheduler) nextTrial(t *task) {
+	s.cancelAll(t) // a second attempt at the last trial must not be taken for the next
 	h := t.search
 	for next, ok := h.next(t.stage.passes); ok; next, ok = h.next(t.stage.passes) {
 		first, _ := slices.BinarySearch(t.skip, next.First)

@@ -17,6 +17,7 @@ type stage struct {
 	missing    int // tasks without a result whose shuffle files are present
 	version    int // counts its winners
 	needed     bool
+	begun      bool // it has had an attempt or a result since it was last reset
 
 	// Tasks that wait for a worker. An entry whose task is no longer queued is passed over.
 	fresh, again []*task
@@ -25,9 +26,10 @@ type stage struct {
 	spent  time.Duration
 	weight int64
 
-	// Whether its functions are known to pass some record, and how many were tried in vain.
-	passes  bool
-	samples int
+	// Whether its functions are known to pass some record, and how many they failed on, last with what.
+	passes    bool
+	skipped   int
+	skipCause plan.Failure
 }
 
 type task struct {
@@ -83,7 +85,11 @@ func (st *stage) inputVersion() int {
 // So a lost file is made again only if something waits for it, however many stages later.
 func (s *Scheduler) replan() {
 	for _, st := range slices.Backward(s.stages) {
-		st.needed = st.writesOutput && st.unfinished > 0 || st.missing > 0 && st.awaited()
+		needed := st.writesOutput && st.unfinished > 0 || st.missing > 0 && st.awaited()
+		if st.needed && !needed && st.missing > 0 {
+			s.callOff(st) // a rerun that nothing waits for could only fail the job, or undo its readers
+		}
+		st.needed = needed
 	}
 	s.runnable = s.runnable[:0]
 	for _, st := range s.stages {
@@ -121,6 +127,7 @@ func (s *Scheduler) accept(t *task, result *plan.Result, node NodeID) {
 	t.result, t.node, t.present, t.queued = result, node, true, false
 	st.missing--
 	st.version++
+	st.begun = true
 	st.passes = st.passes || result.Tally.RecordsIn > 0
 	s.stale = s.stale || st.missing == 0 || st.unfinished == 0
 }
@@ -145,16 +152,25 @@ func (s *Scheduler) resetReaders(changed *stage) {
 			continue
 		}
 		derived[st] = true
-		for i := range st.tasks {
-			t := &st.tasks[i]
-			s.cancelAll(t)
-			s.lose(t)
-			t.result = nil
-			s.requeue(t)
+		if !st.begun { // or each of many changed tasks would visit every reader
+			continue
 		}
-		st.unfinished = len(st.tasks)
+		s.callOff(st)
+		for i := range st.tasks {
+			s.lose(&st.tasks[i])
+			st.tasks[i].result = nil
+		}
+		st.unfinished, st.begun = len(st.tasks), false
 	}
 	s.stale = true
+}
+
+// callOff puts a stage's running tasks back in its queue.
+func (s *Scheduler) callOff(st *stage) {
+	for i := range st.tasks {
+		s.cancelAll(&st.tasks[i])
+		s.requeue(&st.tasks[i])
+	}
 }
 
 func (s *Scheduler) requeue(t *task) {

@@ -43,6 +43,7 @@ func (s *Scheduler) Join(id WorkerID, on NodeID) {
 	}
 	s.nodes[on].workers++
 	s.workers[id] = &worker{id: id, node: s.nodes[on], heard: s.now}
+	s.roll = nil
 }
 
 // Ask is a worker asking for work. The answer, a Start, comes when there is some.
@@ -111,6 +112,7 @@ func (s *Scheduler) remove(id WorkerID) *attempt {
 		return nil
 	}
 	delete(s.workers, id)
+	s.roll = nil
 	w.node.workers--
 	s.stopWaiting(w)
 	return s.conclude(w.attempt)
@@ -125,7 +127,10 @@ func (s *Scheduler) stopWaiting(w *worker) {
 
 // workersInOrder keeps the order of a map out of the decisions.
 func (s *Scheduler) workersInOrder() []*worker {
-	return slices.SortedFunc(maps.Values(s.workers), func(a, b *worker) int { return int(a.id - b.id) })
+	if s.roll == nil {
+		s.roll = slices.SortedFunc(maps.Values(s.workers), func(a, b *worker) int { return int(a.id - b.id) })
+	}
+	return s.roll
 }
 
 // strike blames the nodes that failed a task which another has now finished.
