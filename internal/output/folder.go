@@ -39,28 +39,49 @@ func Claim(s store.Store, dir string, overwrite bool) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{Dir: dir, Work: work, store: s}
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("output folder: %w", err)
-	}
-	f.made = err != nil
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
-	}
-	switch {
-	case has(WorkName):
-	case has(SuccessName) && !overwrite:
-		return nil, f.finishedError()
-	case !has(SuccessName) && len(entries) > 0 && (len(entries) > 1 || !has("lost+found")):
-		return nil, fmt.Errorf("output folder %s holds %s, which is no job's result; choose a new or empty folder", dir, entries[0].Name())
+	if err := f.vet(overwrite); err != nil {
+		return nil, err
 	}
 	if err := f.takeLock(); err != nil {
 		return nil, err
 	}
-	if err := f.recoverPublishing(overwrite); err != nil {
+	if err = f.recoverPublishing(overwrite); err == nil {
+		_, _, err = f.oldResult() // what would stop publishing should not wait for the job's end
+	}
+	if err != nil {
 		return nil, errors.Join(err, f.Release())
 	}
 	return f, nil
+}
+
+// vet refuses a folder before anything has been written to it.
+func (f *Folder) vet(overwrite bool) error {
+	names, err := namesIn(f.Dir)
+	if f.made = errors.Is(err, fs.ErrNotExist); f.made {
+		return nil
+	}
+	work, workErr := namesIn(f.Work)
+	if err == nil && !errors.Is(workErr, fs.ErrNotExist) {
+		err = workErr
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == WorkName || name == "lost+found" })
+	switch finished := slices.Contains(names, SuccessName); {
+	case err != nil:
+		return fmt.Errorf("output folder: %w", err)
+	case slices.Contains(work, lockName): // the first file that a run makes there, and the last that it removes
+		return nil
+	case len(work) > 0:
+		return f.foreignError(filepath.Join(WorkName, work[0]))
+	case finished && !overwrite:
+		return f.finishedError()
+	case !finished && len(names) > 0:
+		return f.foreignError(names[0])
+	}
+	return nil
+}
+
+func (f *Folder) foreignError(name string) error {
+	return fmt.Errorf("output folder %s holds %s, which is no job's result; choose a new or empty folder", f.Dir, name)
 }
 
 func (f *Folder) finishedError() error {
@@ -97,9 +118,9 @@ func stillAt(file *os.File, path string) bool {
 
 // Tidy removes from the work folder all but the named files and what publishing keeps there.
 func (f *Folder) Tidy(keep func(name string) bool) error {
-	entries, err := os.ReadDir(f.Work)
-	for _, entry := range entries {
-		if name := entry.Name(); name != lockName && name != replacedName && name != movesName && !keep(name) {
+	names, err := namesIn(f.Work)
+	for _, name := range names {
+		if name != lockName && name != replacedName && name != movesName && !keep(name) {
 			err = errors.Join(err, f.store.Remove(filepath.Join(f.Work, name)))
 		}
 	}
@@ -136,4 +157,12 @@ func exists(path string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+func namesIn(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
 }

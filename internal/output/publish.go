@@ -3,10 +3,12 @@ package output
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -68,14 +70,19 @@ func (f *Folder) forgetWork() error {
 // removeOldResult first makes sure that nothing but the old result is in the new one's way.
 func (f *Folder) removeOldResult(targets []string) error {
 	success, replaced := f.inDir(SuccessName), f.inWork(replacedName)
-	old, list, err := f.oldResult(success, replaced)
+	old, list, err := f.oldResult()
 	if err != nil {
 		return err
+	}
+	for _, name := range old {
+		if info, err := os.Lstat(f.inDir(name)); err == nil && info.IsDir() { // a result has only files
+			return f.inTheWayError(name)
+		}
 	}
 	for _, target := range targets {
 		if _, isOld := slices.BinarySearch(old, target); !isOld {
 			if taken, err := exists(f.inDir(target)); taken || err != nil {
-				return errors.Join(fmt.Errorf("%s is in the way, and is no part of an earlier result; move it", f.inDir(target)), err)
+				return errors.Join(f.inTheWayError(target), err)
 			}
 		}
 	}
@@ -101,25 +108,35 @@ func (f *Folder) removeOldResult(targets []string) error {
 	return f.store.Remove(replaced)
 }
 
-// oldResult returns, sorted, the names in the first of the lists that exists, and the numbered parts beside it.
-func (f *Folder) oldResult(lists ...string) (names []string, list string, err error) {
-	for _, list := range lists {
-		if found, err := exists(list); err != nil {
-			return nil, "", err
-		} else if !found {
-			continue
+// oldResult returns, sorted, the files of an earlier result, and the path of their list if there is one.
+// It fails if a file that is not among them would pass for a part of the new result.
+func (f *Folder) oldResult() (old []string, list string, err error) {
+	for _, list = range []string{f.inDir(SuccessName), f.inWork(replacedName)} {
+		if old, err = f.readNames(list); !errors.Is(err, fs.ErrNotExist) {
+			break
 		}
-		names, err := f.readNames(list)
-		entries, dirErr := os.ReadDir(f.Dir)
-		for _, entry := range entries {
-			if partName.MatchString(entry.Name()) && !entry.IsDir() {
-				names = append(names, entry.Name())
-			}
-		}
-		slices.Sort(names)
-		return slices.Compact(names), list, errors.Join(err, dirErr)
 	}
-	return nil, "", nil
+	if errors.Is(err, fs.ErrNotExist) {
+		list, err = "", nil
+	}
+	present, dirErr := namesIn(f.Dir)
+	if err := errors.Join(err, dirErr); err != nil {
+		return nil, "", err
+	}
+	if list != "" && len(old) == 0 { // Hadoop's _SUCCESS names no files
+		old = slices.DeleteFunc(slices.Clone(present), func(name string) bool { return !partName.MatchString(name) })
+	}
+	slices.Sort(old)
+	for _, name := range present {
+		if _, isOld := slices.BinarySearch(old, name); !isOld && strings.HasPrefix(name, "part-") {
+			return nil, "", f.inTheWayError(name)
+		}
+	}
+	return old, list, nil
+}
+
+func (f *Folder) inTheWayError(name string) error {
+	return fmt.Errorf("%s is in the way, and is no part of an earlier result; move it", f.inDir(name))
 }
 
 // recoverPublishing finishes a publishing that got as far as _SUCCESS, and undoes one that did not.
