@@ -20,8 +20,7 @@ func (r *run) openJournal(ctx context.Context, code []plan.Code) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(r.folder.Work, journal.Name)
-	earlier, entries, err := journal.Read(r.host.Store, path)
+	earlier, entries, err := resume.Read(r.host.Store, r.folder.Work)
 	switch {
 	case r.Fresh || errors.Is(err, fs.ErrNotExist):
 		entries = nil
@@ -50,7 +49,7 @@ func (r *run) openJournal(ctx context.Context, code []plan.Code) error {
 	if r.record.Dir, err = os.Getwd(); err != nil {
 		return err
 	}
-	if r.journal, err = journal.Create(r.host.Store, path, r.record, recovery.Entries); err != nil {
+	if r.journal, err = journal.Create(r.host.Store, filepath.Join(r.folder.Work, journal.Name), r.record, recovery.Entries); err != nil {
 		return err
 	}
 	r.summary.Resumable = true

@@ -118,6 +118,9 @@ func (l *Ledger) Recover(old map[plan.TaskID]journal.Entry, terms Terms) Recover
 			}
 			entry := byRecipe[recipe][0]
 			byRecipe[recipe] = byRecipe[recipe][1:]
+			if entry.Task != id && namesFiles(entry.Result) {
+				continue
+			}
 			if entry.Code != l.code[stage] && !terms.AnyCode {
 				r.OtherCode++
 			} else if len(entry.Result.Skipped) <= terms.SkipBad {
@@ -132,6 +135,11 @@ func (l *Ledger) Recover(old map[plan.TaskID]journal.Entry, terms Terms) Recover
 		whole[stage] = len(found) == tasks
 	}
 	return r
+}
+
+// namesFiles is true of a result with files that user code named, as a rule after the task's number.
+func namesFiles(result *plan.Result) bool {
+	return slices.ContainsFunc(result.Files, func(f plan.OutputFile) bool { return f.Kind == plan.Extra })
 }
 
 // verify reads every file. A result whose output is damaged is dropped. One whose shuffle
