@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
@@ -11,6 +12,7 @@ import (
 // A forecast scales up the shuffle files of the first map tasks, and warns once if the rest will not fit.
 type forecast struct {
 	run          *run
+	free         func(dir string) (int64, error)
 	unread, read int64 // input of the map tasks that feed a shuffle
 	written      int64
 	tasks        int
@@ -19,7 +21,7 @@ type forecast struct {
 const forecastTasks = 3
 
 func (r *run) newForecast() *forecast {
-	f := &forecast{run: r}
+	f := &forecast{run: r, free: freeSpace}
 	for stage, splits := range r.record.Layout.Splits {
 		for index := range splits {
 			f.unread += f.input(plan.TaskID{Stage: stage, Index: index})
@@ -47,15 +49,20 @@ func (f *forecast) add(id plan.TaskID, result *plan.Result) {
 	for _, file := range result.Shuffles {
 		f.written += file.Size
 	}
-	var disk unix.Statfs_t
 	scratch := f.run.record.Settings.Scratch
-	if unix.Statfs(scratch, &disk) != nil { // no forecast is better than no job
+	free, err := f.free(scratch)
+	if err != nil { // no forecast is better than no job
 		return
 	}
-	need, free := float64(f.written)*float64(f.unread)/float64(f.read), float64(disk.Bavail)*float64(disk.Bsize)
-	if need > free {
+	if need := float64(f.written) * float64(f.unread) / float64(f.read); need > float64(free) {
 		f.tasks = forecastTasks
 		f.run.host.Notice(fmt.Sprintf("warning: the shuffle may need %.0f MB more in %s, which has %.0f MB free; --scratch names another folder",
-			need/1e6, scratch, free/1e6))
+			need/1e6, filepath.Dir(scratch), float64(free)/1e6))
 	}
+}
+
+func freeSpace(dir string) (int64, error) {
+	var disk unix.Statfs_t
+	err := unix.Statfs(dir, &disk)
+	return int64(disk.Bavail) * int64(disk.Bsize), err //nolint:unconvert // the types differ by system
 }

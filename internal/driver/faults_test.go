@@ -1,0 +1,94 @@
+package driver_test
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/quern-mr/quern/internal/coordinator"
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// beginnings are the states of the output folder that a run can start from.
+var beginnings = map[string]func(*job){
+	"new":        func(*job) {},
+	"unfinished": (*job).stopHalfway,
+	"finished": func(j *job) {
+		options := j.options
+		j.options.Inputs, j.options.Partitions = []string{"b", "a", "b"}, 3
+		j.must(j.run(quick))
+		j.options = options
+		j.options.Overwrite = true
+	},
+}
+
+// A lasting fault also stops all cleaning up, so it leaves what a crash would.
+func TestEachFileOperationFailsInTurn(t *testing.T) {
+	for name, begin := range beginnings {
+		for kind, lasting := range map[string]int64{"once": 0, "for good": math.MaxInt32} {
+			t.Run(name+"/"+kind, func(t *testing.T) {
+				eachOperation(newJob(t), begin, lasting, syscall.EIO, func(error) {})
+			})
+		}
+	}
+}
+
+func TestDiskFillsAtEachOperation(t *testing.T) {
+	explained := 0
+	eachOperation(newJob(t), beginnings["new"], 0, syscall.ENOSPC, func(err error) {
+		failure, _ := errors.AsType[*plan.Failure](err)
+		if ended, ok := errors.AsType[*coordinator.TaskError](err); ok {
+			failure = &ended.Failure
+		}
+		if failure == nil || !strings.Contains(failure.Message, "the disk is full at ") || !strings.Contains(failure.Hint, "--scratch") {
+			t.Errorf("%v: want the folder's name, and --scratch as the hint", err)
+		}
+		explained++
+	})
+	if explained == 0 {
+		t.Error("no run failed")
+	}
+}
+
+// eachOperation runs the job with a fault at its first file operation, then at its second, and so on.
+// No success may be wrong, and after a failure the same command must give the right result.
+func eachOperation(j *job, begin func(*job), lasting int64, cause error, failed func(error)) {
+	begin(j)
+	old := j.output(false)
+	j.must(os.MkdirAll("out", 0o777))
+	j.must(os.Rename("out", "beginning"))
+	step := int64(1)
+	if testing.Short() {
+		step = 5
+	}
+	for n := int64(1); ; n += step {
+		j.must(os.RemoveAll("out"))
+		j.must(os.CopyFS("out", os.DirFS("beginning")))
+		s := &faulty{Store: quick, first: n, last: n + lasting, cause: cause}
+		err := j.run(s)
+		now := j.output(false)
+		_, finished := now["_SUCCESS"]
+		if finished && !maps.Equal(now, result) && !maps.Equal(now, old) {
+			j.Fatalf("operation %d (%v): _SUCCESS stands beside %q", n, err, now)
+		}
+		if err != nil {
+			failed(err)
+			// A fault after _SUCCESS leaves a whole result, which the next run tidies and refuses to replace.
+			if again := j.run(quick); again != nil && (!finished || !strings.Contains(again.Error(), "holds a finished result")) {
+				j.Fatalf("operation %d (%v): the same command again: %v", n, err, again)
+			}
+		}
+		if got := j.output(true); !maps.Equal(got, result) {
+			j.Fatalf("operation %d (%v): in the end the folder holds %q", n, err, got)
+		}
+		if s.count.Load() < n {
+			j.must(err)
+			j.Logf("%d operations", s.count.Load())
+			return
+		}
+	}
+}

@@ -1,0 +1,162 @@
+// Package test runs jobs as real processes, and does to them what the world does.
+// The test binary is also the jobs' program.
+package test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/quern-mr/quern"
+)
+
+// jobVariable names the job that this binary is to be.
+const jobVariable = "QUERN_TEST_JOB"
+
+var jobs = map[string]func(*quern.Job){
+	"count":  func(j *quern.Job) { countWords(j).Write() },
+	"stages": stages,
+	"salted": salted,
+	"sort":   sortWords,
+	"copy":   func(j *quern.Job) { quern.Map(j.Lines(), signedCopy).Write() },
+	"unborn": func(j *quern.Job) { countWords(j).Write() },
+}
+
+func TestMain(m *testing.M) {
+	name := os.Getenv(jobVariable)
+	if name == "" {
+		os.Exit(m.Run())
+	}
+	if os.Getenv("QUERN_WORKER") != "" {
+		note(workersLog, os.Getpid())
+		if name == "unborn" {
+			fmt.Fprintln(os.Stderr, "no licence for a second process")
+			os.Exit(3)
+		}
+	}
+	flag.CommandLine = flag.NewFlagSet(name, flag.ExitOnError)
+	flag.String("label", "", "a flag of the job's own")
+	quern.Main(jobs[name])
+}
+
+func countWords(j *quern.Job) quern.Data[string, int] {
+	return quern.MapPairs(quern.Map(j.Lines(), words).Combine(func(a, b int) int { return a + b }), pass)
+}
+
+// words emits before it obeys a line, so that a bad record has something to leak.
+func words(t *quern.Task, line string, emit func(string, int)) error {
+	for word := range quern.Words(line) {
+		emit(word, 1)
+	}
+	switch line {
+	case "!error":
+		return errors.New("cannot parse this")
+	case "!panic":
+		panic("out of range")
+	case "!exit":
+		os.Exit(0)
+	case "!crash":
+		go panic("nobody recovers this")
+		time.Sleep(time.Hour)
+	case "!slow":
+		time.Sleep(100 * time.Millisecond)
+	}
+	return checkIn(t)
+}
+
+func pass[K, V any](t *quern.Task, key K, value V, emit func(K, V)) error {
+	emit(key, value)
+	return checkIn(t)
+}
+
+// stages has three shuffles, the last by range, and an output from the middle as well as the end.
+func stages(j *quern.Job) {
+	counts := countWords(j)
+	counts.WriteTo(quern.Output{Folder: "counts"})
+	byCount := quern.MapPairs(counts, func(_ *quern.Task, word string, n int, emit func(int, string)) error {
+		emit(n, word)
+		return nil
+	})
+	lists := quern.Reduce(byCount, func(t *quern.Task, n int, words iter.Seq[string], emit func(string, int)) error {
+		list := ""
+		for word := range words {
+			list += word + " "
+		}
+		return pass(t, list, n, emit)
+	})
+	quern.MapPairs(lists.Sort(), pass).Write()
+}
+
+func sortWords(j *quern.Job) {
+	quern.MapPairs(quern.Map(j.Lines(), words).Sort(), func(t *quern.Task, word string, _ int, emit func(string, quern.None)) error {
+		return pass(t, word, quern.None{}, emit)
+	}).Write()
+}
+
+// salted prints each line once, but no two attempts at a map send it to the same reducer.
+func salted(j *quern.Job) {
+	spread := quern.Map(j.Lines(), func(t *quern.Task, line string, emit func(uint64, string)) error {
+		return pass(t, rand.Uint64(), line, emit)
+	})
+	quern.Reduce(spread, func(t *quern.Task, _ uint64, lines iter.Seq[string], emit func(string, quern.None)) error {
+		for line := range lines {
+			emit(line, quern.None{})
+		}
+		return checkIn(t)
+	}).Write()
+}
+
+// signedCopy also publishes a file that is named after its task.
+func signedCopy(t *quern.Task, line string, emit func(string, quern.None)) error {
+	dir, err := t.Dir()
+	if err != nil {
+		return err
+	}
+	file, _ := t.Position()
+	return errors.Join(os.WriteFile(filepath.Join(dir, t.Name()), []byte(file), 0o666), pass(t, line, quern.None{}, emit))
+}
+
+// Jobs and tests talk through files in the working folder.
+const (
+	workersLog  = "workers.log"  // the process id of each worker
+	attemptsLog = "attempts.log" // the task of each attempt that got a record
+	stalledLog  = "stalled.log"  // the process id of each worker that met a stall
+	stallPrefix = "stall-"       // the next attempt at this task never ends
+	failPrefix  = "fail-"        // every attempt at this task fails
+)
+
+var checkedIn *quern.Task
+
+// checkIn logs an attempt at its first record, and springs any trap that is set for its task.
+func checkIn(t *quern.Task) error {
+	if checkedIn == t {
+		return nil
+	}
+	checkedIn = t
+	note(attemptsLog, t.Name())
+	if os.Remove(stallPrefix+t.Name()) == nil {
+		note(stalledLog, os.Getpid())
+		time.Sleep(time.Hour)
+	}
+	if _, err := os.Stat(failPrefix + t.Name()); err == nil {
+		return errors.New("the database is down")
+	}
+	return nil
+}
+
+func note[T string | int](log string, entry T) {
+	file, err := os.OpenFile(log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err == nil {
+		_, err = fmt.Fprintln(file, entry)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		panic(err)
+	}
+}
