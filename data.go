@@ -1,7 +1,7 @@
 package quern
 
 // Data is a sequence of records, each a key and a value, that a job will compute.
-// Any number of steps may read it, and it is still computed once.
+// Any number of steps may read it, and it is still computed once. If it leads to no output, it is not computed.
 //
 // To cross a shuffle, a key must be made of strings, numbers, bools, [time.Time], structs and
 // arrays. Keys sort in their natural order, field by field. A value may also hold slices, and

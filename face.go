@@ -27,7 +27,11 @@ func newFace(describe func(*Job), own *flag.FlagSet) cli.Face {
 		Build: func(options *driver.Options) (task.Program, error) {
 			job.args = options.Inputs
 			describe(job)
-			return job.compile()
+			program, err := job.compile()
+			if err != nil {
+				return program, err
+			}
+			return program, job.checkInputs(program.Job, options.InputsFrom)
 		},
 	}
 }

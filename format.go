@@ -77,6 +77,9 @@ func unfitForText(field string) error {
 	}
 }
 
+// replacedByte is what encoding/json writes, with no error, for a byte that is not UTF-8.
+var replacedByte = []byte(`\ufffd`)
+
 func writeJSON[K, V any](t *Task, w *output.Writer) func(K, V) {
 	var record struct {
 		Key   K `json:"key"`
@@ -92,7 +95,11 @@ func writeJSON[K, V any](t *Task, w *output.Writer) func(K, V) {
 	return func(key K, value V) {
 		record.Key, record.Value = key, value
 		line.Reset()
-		if err := encode(); err != nil {
+		err := encode()
+		if err == nil && bytes.Contains(line.Bytes(), replacedByte) {
+			err = codec.CheckUTF8(&record)
+		}
+		if err != nil {
 			t.attempt.Fail(&plan.Failure{Blame: plan.UserCode, Message: err.Error()})
 		}
 		w.Commit(append(w.Buffer(), line.Bytes()...))

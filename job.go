@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
+	"github.com/quern-mr/quern/internal/cli"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/task"
 )
@@ -12,6 +14,7 @@ import (
 // A Job is the description of a job, in the making.
 type Job struct {
 	args      []string
+	argsTaken bool
 	settings  []string
 	stages    []*stage
 	outputs   []plan.Output
@@ -21,10 +24,34 @@ type Job struct {
 	err       error
 }
 
-// Args returns the command line's arguments that are not flags, for a job that gives them to different sources.
-func (j *Job) Args() []string {
-	j.settings = append(j.settings, j.args...)
-	return slices.Clone(j.args)
+// Args returns the command line's arguments that are not flags, for a job that names each source's
+// paths itself. Given names, such as "LEFT" and "RIGHT", it returns exactly one argument for each,
+// and any other number is a usage error.
+func (j *Job) Args(names ...string) []string {
+	j.argsTaken, j.settings = true, append(j.settings, j.args...)
+	if len(names) == 0 || len(names) == len(j.args) {
+		return slices.Clone(j.args)
+	}
+	if j.err == nil {
+		j.err = cli.Usagef("want the arguments %s, but got %q", strings.Join(names, " "), j.args)
+	}
+	return slices.Clone(names) // nothing will run, but the description may index them
+}
+
+// checkInputs refuses a command line whose inputs would be passed over, or read by the wrong source.
+func (j *Job) checkInputs(planned plan.Job, inputsFrom string) error {
+	read := slices.ContainsFunc(planned.Stages, func(s plan.Stage) bool {
+		return s.Source != nil && s.Source.Format != plan.Generated && len(s.Source.Paths) == 0
+	})
+	switch {
+	case read && j.argsTaken:
+		return cli.Usagef("the arguments %q leave one of the job's sources without input", j.args)
+	case !read && !j.argsTaken && len(j.args) > 0:
+		return cli.Usagef("this job takes no input from the command line, and would not read %q", j.args[0])
+	case !read && inputsFrom != "":
+		return cli.Usagef("this job names its own inputs, and would not read those in --inputs-from")
+	}
+	return nil
 }
 
 // Setup has each worker call f once, before its first record. It may read the named side files,

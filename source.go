@@ -1,7 +1,6 @@
 package quern
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -91,16 +90,17 @@ func Values[R any](j *Job, records ...R) Data[R, None] {
 }
 
 // ReadJSON reads JSON Lines: it decodes each line that is not blank into an R, as encoding/json does.
+// A line that is not UTF-8, or that has none of a struct's fields, is an error.
 func ReadJSON[R any](j *Job, paths ...string) Data[R, None] {
-	j.check(codec.CheckJSON[R]())
+	parser := checked(j, codec.NewJSONParser[R])
 	return derive(j.Lines(paths...), func(t *Task, emit func(R, None)) func(string, None) {
 		return func(line string, _ None) {
 			if strings.TrimSpace(line) == "" {
 				return
 			}
-			var record R
-			if err := json.Unmarshal(simd.Bytes(line), &record); err != nil {
-				t.attempt.Fail(&plan.Failure{Blame: plan.UserCode, Message: "not a JSON Lines record: " + err.Error()})
+			record, err := parser.Parse(simd.Bytes(line))
+			if err != nil {
+				t.attempt.Fail(&plan.Failure{Blame: plan.UserCode, Message: err.Error()})
 				return
 			}
 			emit(record, None{})
@@ -112,8 +112,7 @@ func ReadJSON[R any](j *Job, paths ...string) Data[R, None] {
 // name, or that of its tag `csv:"name"`; letter case, spaces and punctuation need not match.
 // Those names also find the header below a title, and tell the delimiter: , ; | or tab.
 func ReadCSV[R any](j *Job, paths ...string) Data[R, None] {
-	columns := checked(j, func() (*codec.Columns[R], error) { return codec.NewColumns[R]("value", false) })
-	j.check(columns.Readable())
+	columns := checked(j, codec.NewRowParser[R])
 	source := &plan.Source{Format: plan.CSV, Paths: paths, Table: plan.Table{Columns: columns.Names}}
 	return newStage(j, &stage{source: source}, func(t *Task, out *flow[R, None]) error {
 		emit := out.open(t)

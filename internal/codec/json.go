@@ -1,42 +1,148 @@
 package codec
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
+	"unicode/utf8"
 )
 
-// CheckJSON fails if encoding/json would pass over a field of T in silence, or cannot handle it.
-func CheckJSON[T any]() error {
-	t := reflect.TypeFor[T]()
-	return checkJSON(t, t.String(), map[reflect.Type]bool{})
+// This file guards against what encoding/json drops or changes with no error.
+
+// CheckJSON fails if encoding/json would leave out a field when it writes a T, or cannot write it.
+func CheckJSON[T any]() error { return checkJSON[T](marshalsItself) }
+
+func marshalsItself(t reflect.Type) bool {
+	return implements[json.Marshaler](t) || implements[encoding.TextMarshaler](t)
 }
 
-func checkJSON(t reflect.Type, path string, seen map[reflect.Type]bool) error {
-	if seen[t] || implements[json.Marshaler](t) || implements[json.Unmarshaler](t) || implements[encoding.TextMarshaler](t) {
+func unmarshalsItself(t reflect.Type) bool {
+	return implements[json.Unmarshaler](t) || implements[encoding.TextUnmarshaler](t)
+}
+
+func checkJSON[T any](custom func(reflect.Type) bool) error {
+	t := reflect.TypeFor[T]()
+	return jsonChecker{custom, map[reflect.Type]bool{}}.check(t, t.String())
+}
+
+type jsonChecker struct {
+	custom func(reflect.Type) bool // the type has a method for the direction in hand
+	seen   map[reflect.Type]bool
+}
+
+func (c jsonChecker) check(t reflect.Type, path string) error {
+	if c.seen[t] || c.custom(t) {
 		return nil
 	}
-	seen[t] = true
+	c.seen[t] = true
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		return checkJSON(t.Elem(), path+"[]", seen)
+		return c.check(t.Elem(), path+"[]")
 	case reflect.Chan, reflect.Func, reflect.Complex64, reflect.Complex128, reflect.UnsafePointer:
 		return fmt.Errorf("%s is a %s, which JSON does not have", path, t.Kind())
 	case reflect.Struct:
 		for _, part := range partsOf(t, path) {
-			switch {
-			case part.Tag.Get("json") == "-":
-				continue
-			case part.Anonymous && implements[json.Marshaler](part.Type):
-				return fmt.Errorf("JSON would have only the embedded %s, and lose the other fields; give it a name", part.path)
-			case !part.IsExported() && (!part.Anonymous || part.Type.Kind() != reflect.Struct):
-				return fmt.Errorf("JSON would lose %s; start its name with a capital, or tag it `json:\"-\"`", part.path)
-			}
-			if err := checkJSON(part.Type, part.path, seen); err != nil {
+			if err := c.checkField(part); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (c jsonChecker) checkField(field part) error {
+	t := field.Type
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch {
+	case field.Anonymous && c.custom(t):
+		return fmt.Errorf("JSON would have only the embedded %s, and lose the other fields; give it a name", field.path)
+	case field.Tag.Get("json") == "-":
+		return nil
+	case !field.IsExported() && (!field.Anonymous || field.Type.Kind() != reflect.Struct):
+		return fmt.Errorf("JSON would lose %s; start its name with a capital, or tag it `json:\"-\"`", field.path)
+	}
+	return c.check(t, field.path)
+}
+
+// CheckUTF8 fails if a value that encoding/json has written holds a string that is not UTF-8.
+// It uses reflection, so it is for a value under suspicion.
+func CheckUTF8[T any](value *T) error { return checkUTF8(reflect.ValueOf(value)) }
+
+func checkUTF8(v reflect.Value) (err error) {
+	if !v.IsValid() || marshalsItself(v.Type()) {
+		return nil
+	}
+	switch v.Kind() {
+	case reflect.String:
+		if !utf8.ValidString(v.String()) {
+			return fmt.Errorf("%.100q is not UTF-8, so JSON would change it; convert it, or write it as a []byte, text or CSV", v.String())
+		}
+	case reflect.Pointer, reflect.Interface:
+		return checkUTF8(v.Elem())
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if err == nil && field.Tag.Get("json") != "-" && (field.IsExported() || field.Anonymous) {
+				err = checkUTF8(value)
+			}
+		}
+	case reflect.Slice, reflect.Array, reflect.Map:
+		for key, element := range v.Seq2() {
+			if err := errors.Join(checkUTF8(key), checkUTF8(element)); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+// A JSONParser reads a type from lines of JSON.
+type JSONParser[T any] struct {
+	byField bool // T is a struct that encoding/json fills field by field
+}
+
+// NewJSONParser fails if encoding/json would never fill a field of T.
+func NewJSONParser[T any]() (JSONParser[T], error) {
+	t := reflect.TypeFor[T]()
+	return JSONParser[T]{t.Kind() == reflect.Struct && t.Size() > 0 && !unmarshalsItself(t)}, checkJSON[T](unmarshalsItself)
+}
+
+// Parse decodes one line.
+func (p JSONParser[T]) Parse(line []byte) (record T, err error) {
+	if !utf8.Valid(line) {
+		return record, errors.New("the line is not UTF-8, as JSON must be; convert the file with iconv")
+	}
+	if err := json.Unmarshal(line, &record); err != nil {
+		return record, fmt.Errorf("not a JSON Lines record: %w", err)
+	}
+	if p.byField && reflect.ValueOf(&record).Elem().IsZero() {
+		err = checkSomeField[T](line)
+	}
+	return record, err
+}
+
+// checkSomeField tells a line of zero values from one that was meant for another type.
+// It asks encoding/json about each name, since the rules for matching them are that package's.
+func checkSomeField[T any](line []byte) error {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(line, &members); err != nil {
+		return err
+	}
+	for name := range members {
+		alone, err := json.Marshal(map[string]*struct{}{name: nil})
+		if err != nil {
+			return err
+		}
+		strict := json.NewDecoder(bytes.NewReader(alone))
+		if strict.DisallowUnknownFields(); strict.Decode(new(T)) == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("the line has none of the fields of %s; it has %.200s", reflect.TypeFor[T](), fmt.Sprintf("%q", slices.Sorted(maps.Keys(members))))
 }

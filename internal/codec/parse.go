@@ -11,18 +11,23 @@ import (
 	"unsafe"
 )
 
-// Readable fails if a column has no way back from text.
-func (c *Columns[T]) Readable() error {
-	for i, column := range c.columns {
-		if column.parse == nil {
-			return fmt.Errorf("column %s cannot be read from text; give its type an UnmarshalText method", c.Names[i])
-		}
-	}
-	return nil
+// A RowParser reads a type from the fields of a row, flattened and named as by [Columns].
+type RowParser[T any] struct {
+	Names   []string
+	columns []column
+	scratch T
+}
+
+// NewRowParser fails if a part of T has no way back from text.
+func NewRowParser[T any]() (*RowParser[T], error) {
+	t := reflect.TypeFor[T]()
+	f := flattener{parsing: true}
+	err := f.flatten(t, t.String(), "value", 0)
+	return &RowParser[T]{Names: f.names, columns: f.columns}, err
 }
 
 // Parse makes a value from a row's fields. Column i is fields[places[i]].
-func (c *Columns[T]) Parse(fields []string, places []int) (T, error) {
+func (c *RowParser[T]) Parse(fields []string, places []int) (T, error) {
 	var zero T
 	c.scratch = zero
 	for i, column := range c.columns {

@@ -1,10 +1,12 @@
 package codec
 
 import (
+	"bytes"
 	"encoding"
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,10 +44,18 @@ func (r *Row) endField(text []byte) {
 // End finishes the row that began at start in Text.
 func (r *Row) End(start int) {
 	r.Text = r.Text[:max(len(r.Text)-1, start)]
-	if r.CSV && len(r.Text) == start {
-		r.Text = append(r.Text, `""`...) // readers pass over an empty line
+	if r.CSV && (len(r.Text) == start || r.Text[start] <= ',') {
+		r.quoteIfBlank(start)
 	}
 	r.Text = append(r.Text, '\n')
+}
+
+// quoteIfBlank quotes the first field of a row of only commas and spaces, which readers would pass over.
+func (r *Row) quoteIfBlank(start int) {
+	if row := r.Text[start:]; len(bytes.TrimLeft(row, ", ")) == 0 {
+		end := start + len(row) - len(bytes.TrimLeft(row, " "))
+		r.Text = slices.Insert(slices.Insert(r.Text, end, '"'), start, '"')
+	}
 }
 
 func hasTabOrNewline(s string) bool {
@@ -60,7 +70,7 @@ func hasTabOrNewline(s string) bool {
 	return false
 }
 
-// Columns reads and writes a type as the fields of a row. Structs and arrays are flattened.
+// Columns writes a type as the fields of a row. Structs and arrays are flattened.
 type Columns[T any] struct {
 	// Names are from the tags `csv:"name"`, or else the fields' own.
 	Names   []string
@@ -71,8 +81,7 @@ type Columns[T any] struct {
 type column struct {
 	offset uintptr
 	write  func(r *Row, p unsafe.Pointer)
-	// parse is nil for a column that cannot be read.
-	parse func(text string, p unsafe.Pointer) error
+	parse  func(text string, p unsafe.Pointer) error
 }
 
 // NewColumns calls a T that is not a struct by the given name. With ragged set,
@@ -98,6 +107,7 @@ func writeColumns(r *Row, columns []column, p unsafe.Pointer) {
 
 type flattener struct {
 	ragged  bool
+	parsing bool
 	names   []string
 	columns []column
 }
@@ -105,7 +115,9 @@ type flattener struct {
 func (f *flattener) flatten(t reflect.Type, path, name string, offset uintptr) error {
 	c := column{offset: offset, write: fieldWriter(t), parse: fieldParser(t)}
 	switch kind := t.Kind(); {
-	case c.write != nil:
+	case f.parsing && c.parse != nil, !f.parsing && c.write != nil:
+	case f.parsing && (c.write != nil || kind != reflect.Struct && kind != reflect.Array):
+		return fmt.Errorf("%s cannot be read from a field; read a string, or give its type an UnmarshalText method", path)
 	case kind == reflect.Struct || kind == reflect.Array:
 		for i, part := range partsOf(t, path) {
 			partName, tagged := part.Tag.Lookup("csv")

@@ -1,0 +1,52 @@
+// Join matches the rows of two CSV files: each order with its customer.
+// With --outer it also keeps the orders and customers that have no match.
+//
+//	join -o out orders.csv customers.csv
+package main
+
+import (
+	"flag"
+
+	"github.com/quern-mr/quern"
+)
+
+type order struct{ CustomerID, Item, Amount string }
+
+type customer struct{ ID, Name string }
+
+type sale struct {
+	CustomerID string `csv:"customer_id"`
+	Name       string `csv:"name"`
+	Item       string `csv:"item"`
+	Amount     string `csv:"amount"`
+}
+
+func main() {
+	outer := flag.Bool("outer", false, "keep the rows that have no match")
+	quern.Main(func(j *quern.Job) {
+		files := j.Args("ORDERS", "CUSTOMERS")
+		orders := quern.Map(quern.ReadCSV[order](j, files[0]), byCustomer)
+		customers := quern.Map(quern.ReadCSV[customer](j, files[1]), byID)
+		join := quern.Join[string, order, customer]
+		if *outer {
+			join = quern.OuterJoin
+		}
+		quern.MapPairs(join(orders, customers), describe).WriteTo(quern.Output{Format: quern.CSV})
+	})
+}
+
+func byCustomer(_ *quern.Task, o order, emit func(string, order)) error {
+	emit(o.CustomerID, o)
+	return nil
+}
+
+func byID(_ *quern.Task, c customer, emit func(string, customer)) error {
+	emit(c.ID, c)
+	return nil
+}
+
+// describe leaves the columns of a missing side empty.
+func describe(_ *quern.Task, id string, m quern.Match[order, customer], emit func(sale, quern.None)) error {
+	emit(sale{id, m.Right.Name, m.Left.Item, m.Left.Amount}, quern.None{})
+	return nil
+}
