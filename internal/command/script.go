@@ -36,7 +36,7 @@ type script struct {
 	hasPipe bool
 	// pipeGuards is true if what follows a pipeline runs only if that succeeds.
 	pipeGuards bool
-	// writesLate is true if it uses >(...), which the shell does not wait for.
+	// writesLate is true if it uses >(...), which the shell does not wait for, and nothing else in the background.
 	writesLate bool
 }
 
@@ -58,14 +58,18 @@ func (b *builder) script(text string) *script {
 		return s
 	}
 	s.tree, s.hasPipe = tree, holdsPipe(tree)
+	var substitutes, backgrounds bool
 	for node := range syntax.Preorder(tree) {
 		switch n := node.(type) {
+		case *syntax.Stmt:
+			backgrounds = backgrounds || n.Background
 		case *syntax.BinaryCmd:
 			s.pipeGuards = s.pipeGuards || n.Op == syntax.AndStmt && holdsPipe(n.X)
 		case *syntax.ProcSubst:
-			s.writesLate = s.writesLate || n.Op == syntax.CmdOut
+			substitutes = substitutes || n.Op == syntax.CmdOut
 		}
 	}
+	s.writesLate = substitutes && !backgrounds
 	return s
 }
 

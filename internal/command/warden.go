@@ -18,7 +18,7 @@ import (
 const wardenScript = `trap '' HUP INT QUIT TERM
 read -r _
 for round in 1 2 3 4 5 6 7 8; do
-	marked=$(grep -lsF "$1" /proc/[0-9]*/environ)
+	marked=$(command -p grep -lsF "$1" /proc/[0-9]*/environ)
 	[ -n "$marked" ] || break
 	for file in $marked; do file=${file#/proc/}; kill -9 "${file%/*}"; done
 done
