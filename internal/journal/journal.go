@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"regexp"
 
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/store"
@@ -34,7 +35,10 @@ const (
 // ErrDamaged says that not even the start of a journal can be read.
 var ErrDamaged = errors.New("the journal is damaged")
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+var (
+	castagnoli   = crc32.MakeTable(crc32.Castagnoli)
+	laterHeading = regexp.MustCompile(`^` + headingStart + `([2-9]|[1-9][0-9]+)\n`)
+)
 
 // A Run is what was settled before the first task.
 type Run struct {
@@ -142,7 +146,7 @@ func Read(s store.Store, path string) (Run, map[plan.TaskID]Entry, error) {
 
 func parse(data []byte) (run Run, entries map[plan.TaskID]Entry, err error) {
 	frames, ok := bytes.CutPrefix(data, []byte(heading))
-	if !ok && len(data) >= len(heading) && bytes.HasPrefix(data, []byte(headingStart)) {
+	if laterHeading.Match(data) {
 		return run, nil, errors.New("a later version of the program wrote it; use that, or add --fresh to discard its work")
 	}
 	var stream bytes.Buffer
