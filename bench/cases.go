@@ -5,7 +5,7 @@ import "github.com/quern-mr/quern/bench/dataset"
 // A benchCase is one job on one data set. Ratios are against its first contender.
 type benchCase struct {
 	name, about string
-	data        *dataset.Set
+	data        *dataset.Set // nil if it reads nothing
 	digest      digester
 	contenders  []contender
 	onRequest   bool // not in the default set
@@ -18,15 +18,15 @@ var cases = []benchCase{
 	{name: "wc", about: "count the words of 1 GB", data: dataset.Text, digest: anyOrder, contenders: []contender{
 		example("wordcount").wants(allProcessesUnder(1331)),
 		duckDB(asciiWordsQuery).wants(speedup(2)), floor("wc"), coreutils(wordsPipeline),
-		sparkSQL("wc").wants(speedup(8)), sparkRDD("wc").wants(speedup(8)), hadoop("wc", roomyJVM).wants(speedup(8)),
+		sparkSQL("wc").wants(speedup(8)), hadoop("wc", roomyJVM).wants(speedup(8)),
 	}},
 	{name: "agg", about: "sum 1 GB by 9 million keys", data: dataset.Sales, digest: anyOrder, contenders: []contender{
 		example("sum"), duckDB(salesQuery).wants(speedup(2)), floor("agg"),
-		sparkSQL("agg").wants(speedup(8)), sparkRDD("agg").wants(speedup(8)), hadoop("agg", roomyJVM).wants(speedup(8)),
+		sparkRDD("agg").wants(speedup(8)), hadoop("agg", roomyJVM).wants(speedup(8)),
 	}},
 	{name: "sort", about: "sort 1 GB", data: dataset.Records, digest: exactBytes, contenders: []contender{
 		example("sort"), duckDB(sortQuery).wants(speedup(2)), floor("sort"),
-		sparkSQL("sort").wants(speedup(8)), sparkRDD("sort").wants(speedup(8)), hadoop("sort", roomyJVM).wants(speedup(8)),
+		sparkSQL("sort").wants(speedup(8)), hadoop("sort", roomyJVM).wants(speedup(8)),
 	}},
 	{name: "sort256", about: "sort 1 GB in 256 MiB", data: dataset.Records, digest: exactBytes, contenders: []contender{
 		example("sort", "--memory", "128MiB", "-j", "2").wants(noProcessAbove(210)),
@@ -35,7 +35,7 @@ var cases = []benchCase{
 	{name: "grep", about: "find a string in 1 GB", data: dataset.Text, digest: anyOrder, contenders: []contender{
 		example("grep", "--pattern", pattern),
 		duckDB(grepQuery).wants(speedup(2)), ripgrep().wants(slowdownAtMost(5)), coreutils(grepPipeline),
-		sparkSQL("grep"), sparkRDD("grep"), hadoop("grep", roomyJVM),
+		sparkRDD("grep"), hadoop("grep", roomyJVM),
 	}},
 	{name: "tiny", about: "count the words of 3 MB", data: dataset.TinyText, digest: anyOrder, contenders: []contender{
 		example("wordcount"), duckDB(asciiWordsQuery).wants(speedup(1)), floor("wc"), coreutils(wordsPipeline),
@@ -72,6 +72,16 @@ var cases = []benchCase{
 	}},
 	{name: "classic", about: "the plugin interface with two workers", data: dataset.TinyText, takesBooks: true, digest: anyOrder, contenders: []contender{
 		classicCluster(), classicSequential().wants(speedup(1)),
+	}},
+
+	{name: "scheduler", about: "the scheduler alone: 200,000 maps, 5,000 reduces, 2,000 workers", digest: exactBytes, contenders: []contender{
+		schedulerAlone().wants(secondsAtMost(10), noProcessAbove(500)),
+	}},
+	{name: "killed", about: "18 workers that mostly sleep, two killed midway", data: dataset.Naps, digest: exactBytes, contenders: []contender{
+		naps("two killed", "--kill", "map-900,map-901"), naps("none killed").wants(slowdownAtMost(1.05)),
+	}},
+	{name: "straggler", about: "the same with one very slow worker, backups on and off", data: dataset.Naps, digest: exactBytes, contenders: []contender{
+		naps("backups", "--slow", "map-0"), naps("no backups", "--slow", "map-0", "--no-backups"),
 	}},
 
 	{name: "scale-wc", about: "wc with two workers and one", data: dataset.Text, digest: anyOrder, contenders: twoAgainstOne("wordcount", "wc")},

@@ -89,6 +89,20 @@ func quernWithParser() contender {
 	return c
 }
 
+func schedulerAlone() contender {
+	const pkg = "bench/paperscale"
+	return contender{
+		name: "quern", tools: []tool{goProgram(pkg)}, results: "part-0",
+		commands: func(j job) [][]string { return single([]string{j.program(pkg), "part-0"}) },
+	}
+}
+
+func naps(name string, flags ...string) contender {
+	c := quernProgram("bench/naps", []string{"--no-sync", "-j", "18", "--lines-per-task", "1"}, fixed(flags...))
+	c.name, c.slow = "quern, "+name, true
+	return c
+}
+
 func classicCluster() contender {
 	return contender{
 		name: "coordinator, 2 workers", tools: []tool{classicPrograms}, results: "mr-out-*",

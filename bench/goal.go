@@ -66,6 +66,10 @@ func memoryGrowthAtMost(factor float64) goal {
 	}
 }
 
+func secondsAtMost(seconds float64) goal {
+	return func(s standing) verdict { return atMost("%s s", seconds, s.row.seconds()) }
+}
+
 func noProcessAbove(mebibytes float64) goal {
 	return func(s standing) verdict { return atMost("each process %s MiB", mebibytes, s.row.largestMiB()) }
 }

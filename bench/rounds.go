@@ -70,6 +70,9 @@ func (m *match) prepare(ctx context.Context) (err error) {
 }
 
 func (m *match) inputOf(ctx context.Context, who contender) (input, error) {
+	if m.data == nil {
+		return input{}, nil
+	}
 	if m.takesBooks && m.workspace.books != "" {
 		return findInput(m.workspace.books, "pg-*.txt")
 	}
