@@ -69,6 +69,18 @@ func TestResumeRunsOnlyWhatChanged(t *testing.T) {
 	}
 }
 
+func TestScratchInsideTheInputIsNotInput(t *testing.T) {
+	for _, input := range []string{"in", "in/**"} {
+		t.Run(input, func(t *testing.T) {
+			s := newSite(t, "count")
+			text, args := s.cat("in/*"), input+" -o out --split-size 4000 --scratch in"
+			s.stopAt("map-4", args)
+			s.run(args, 0, "kept 4 of 4")
+			s.wantCounts(text)
+		})
+	}
+}
+
 func TestResumeInACopyOfTheFolder(t *testing.T) {
 	s := newSite(t, "count")
 	s.stopAt("reduce-2", usual+"-o original")
@@ -108,7 +120,7 @@ func (s *site) rebuild() {
 }
 
 // shuffleFiles are in the order of their attempts, up to the ninth.
-func (s *site) shuffleFiles() []string { return s.glob("out/_work/quern-scratch-*/*") }
+func (s *site) shuffleFiles() []string { return s.glob("out/_work/_quern-scratch-*/*") }
 
 // corrupt flips bits all over a file, and keeps its length.
 func (s *site) corrupt(name string) {

@@ -168,7 +168,8 @@ func (r *run) claim() (err error) {
 	return nil
 }
 
-const scratchPrefix = "quern-scratch-"
+// scratchPrefix starts with _, so that a scratch folder inside an input folder is never taken for input.
+const scratchPrefix = "_quern-scratch-"
 
 func (r *run) release() (err error) {
 	if !r.summary.Resumable {
