@@ -56,7 +56,7 @@ func (f *forecast) add(id plan.TaskID, result *plan.Result) {
 	}
 	if need := float64(f.written) * float64(f.unread) / float64(f.read); need > float64(free) {
 		f.tasks = forecastTasks
-		f.run.host.Notice(fmt.Sprintf("warning: the shuffle may need %.0f MB more in %s, which has %.0f MB free; --scratch names another folder",
+		f.run.host.Notice(fmt.Sprintf("warning: the shuffle may need %.1f MB more in %s, which has %.1f MB free; --scratch names another folder",
 			need/1e6, filepath.Dir(scratch), float64(free)/1e6))
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestForecastWarnsOnceIfTheShuffleWillNotFit(t *testing.T) {
-	const warning = "warning: the shuffle may need 160 MB more in /disk, which has 159 MB free; --scratch names another folder"
+	const warning = "warning: the shuffle may need 160.0 MB more in /disk, which has 159.0 MB free; --scratch names another folder"
 	for free, want := range map[int64][]string{159e6: {warning}, 160e6: nil} {
 		var notices []string
 		r := &run{host: Host{Notice: func(text string) { notices = append(notices, text) }}}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/journal"
@@ -45,17 +46,17 @@ func (r *run) openJournal(ctx context.Context, code []plan.Code) error {
 			return err
 		}
 	}
-	r.record.Args, r.record.Scratch = r.host.Args, append(earlier.Scratch, r.record.Settings.Scratch)
+	r.record.Args, r.record.Scratch = r.host.Args, append(slices.Clone(earlier.Scratch), r.record.Settings.Scratch)
 	if r.record.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	if err := r.removeLeftovers(); err != nil { // first, since a full disk may be why the last run ended
 		return err
 	}
 	if r.journal, err = journal.Create(r.host.Store, filepath.Join(r.folder.Work, journal.Name), r.record, recovery.Entries); err != nil {
 		return err
 	}
 	r.summary.Resumable = true
-	if err := r.removeLeftovers(); err != nil {
-		return errors.Join(err, r.journal.Close())
-	}
 	return nil
 }
 

@@ -52,7 +52,7 @@ func NewLedger(job plan.Job, layout plan.Layout, compression string, code []uint
 
 // SourceRules lists what, of a source, decides the records of a file.
 func SourceRules(s plan.Source) []string {
-	return append([]string{fmt.Sprint(uint8(s.Format), s.Table.HeaderRow), s.Table.Delimiter}, s.Table.Columns...)
+	return append([]string{fmt.Sprint(uint8(s.Format), s.Table.HeaderRow, s.Uncut), s.Table.Delimiter}, s.Table.Columns...)
 }
 
 // Enter notes a task's winner, and returns its entry.
