@@ -118,7 +118,13 @@ func (a *app) execute(ctx context.Context, args []string) error {
 		cmd.Run = func(_ *cobra.Command, inputs []string) { failure = run(ctx, inputs) }
 	}
 	root.AddCommand(&cobra.Command{
-		Use: "replay OUT TASK", Short: "Run one task of a stopped job in the foreground", Args: cobra.ExactArgs(2),
+		Use: "replay OUT TASK", Short: "Run one task of a stopped job in the foreground",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return errors.New("replay takes an output folder and a task, as in: replay out map-17")
+			}
+			return nil
+		},
 		Run: func(_ *cobra.Command, args []string) { failure = a.replay(ctx, args[0], args[1]) },
 	})
 	root.SetArgs(append([]string{}, args...))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/coordinator"
@@ -41,7 +42,7 @@ func (a *app) explain(err error, job plan.Job, o driver.Options, s driver.Summar
 		failure.Input = cmp.Or(failure.Input, s.Layout.Splits[ended.Task.Stage][ended.Task.Index].String())
 	}
 	m.describe(failure)
-	if s.Resumable {
+	if s.Resumable && (byTask || failure.Blame != plan.Permanent) { // else an input changed, and less may be kept
 		m.detail("kept", describeKept(job, s))
 	}
 	if byTask && s.Resumable && failure.Blame == plan.UserCode {
@@ -49,6 +50,8 @@ func (a *app) explain(err error, job plan.Job, o driver.Options, s driver.Summar
 	}
 	if inMap && failure.Blame == plan.UserCode && o.SkipBad == 0 {
 		m.detail("or", "add --skip-bad 100 to set such records aside")
+	} else if byTask && ended.Reason == schedule.TooManyBadRecords {
+		m.detail("or", "raise --skip-bad")
 	}
 	return explained{m.String(), err}
 }
@@ -95,6 +98,9 @@ func describeKept(job plan.Job, s driver.Summary) string {
 	var kept []string
 	tasks := s.Layout.Counts(job)
 	for stage, finished := range s.Finished {
+		if slices.ContainsFunc(s.Layout.Splits[stage], plan.Split.Piped) {
+			return ""
+		}
 		if finished > 0 {
 			kept = append(kept, fmt.Sprintf("%d of %s", finished, count(tasks[stage], job.Stages[stage].Name+" task")))
 		}

@@ -119,11 +119,15 @@ func (t *Tally) Count(name string, n int64) {
 	t.Counters[name] += n
 }
 
-// Digest differs between two results of one task if later stages would read different bytes.
+// Digest differs between two results of one task if later stages would read different bytes,
+// or divide them by different bounds.
 func (r *Result) Digest() uint64 {
-	parts := make([]string, len(r.Shuffles))
-	for i, file := range r.Shuffles {
-		parts[i] = fmt.Sprint(file.Size, file.Checksum)
+	var parts []string
+	for _, file := range r.Shuffles {
+		parts = append(parts, fmt.Sprint(file.Size, file.Checksum, len(file.Samples)))
+		for _, sample := range file.Samples {
+			parts = append(parts, string(sample))
+		}
 	}
 	return DigestOf(parts...)
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // A Layout cuts a job into tasks. Only the coordinator, which has seen the input, can make it.
@@ -60,6 +61,11 @@ func (s Split) Bytes() int64 {
 		total += max(0, min(segment.End, segment.File.Size)-segment.Start)
 	}
 	return total
+}
+
+// Piped is true if some of the split came through a pipe, and so cannot be resumed.
+func (s Split) Piped() bool {
+	return slices.ContainsFunc(s, func(segment Segment) bool { return segment.File.Path != segment.File.Name })
 }
 
 // String describes the split for a message.
