@@ -27,6 +27,9 @@ func (s *Scheduler) Succeeded(worker WorkerID, id AttemptID, result *plan.Result
 		s.cancelAll(t)
 		s.strike(t, node)
 		s.accept(t, result, node.id)
+		if len(t.stage.readers) > 0 {
+			node.made = append(node.made, t)
+		}
 		t.stage.spent += s.now - a.started
 		t.stage.weight += t.weight
 		s.decide(Won{Task: t.id, Result: result})

@@ -3,7 +3,7 @@
 // does not tell map tasks from reduce tasks.
 //
 // An event costs time in proportion to the stages and workers at most, never to all tasks.
-// Only losing a node, and finding that a rerun made other bytes, visit every task affected.
+// Only one that loses, releases or undoes many tasks visits each of them.
 package schedule
 
 import (

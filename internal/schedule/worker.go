@@ -23,6 +23,7 @@ type node struct {
 	id      NodeID
 	workers int
 	strikes int
+	made    []*task // those that left shuffle files here, though some have since been made elsewhere
 }
 
 // doubt ranks nodes as places for a task: the lower, the better.
@@ -70,8 +71,12 @@ func (s *Scheduler) Died(id WorkerID, cause plan.Failure) {
 
 // NodeLost removes a node with its workers and its shuffle files. Nobody is to blame.
 func (s *Scheduler) NodeLost(id NodeID) {
+	n := s.nodes[id]
+	if n == nil {
+		return
+	}
 	for _, w := range s.workersInOrder() {
-		if w.node.id != id {
+		if w.node != n {
 			continue
 		}
 		if a := s.remove(w.id); a != nil {
@@ -79,11 +84,9 @@ func (s *Scheduler) NodeLost(id NodeID) {
 		}
 	}
 	delete(s.nodes, id)
-	for _, st := range s.stages {
-		for i := range st.tasks {
-			if t := &st.tasks[i]; t.node == id && len(st.readers) > 0 {
-				s.lose(t)
-			}
+	for _, t := range n.made {
+		if t.node == id {
+			s.lose(t)
 		}
 	}
 }
