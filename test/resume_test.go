@@ -101,6 +101,17 @@ func TestResumeRenumbersFilesThatAreNamedAfterTasks(t *testing.T) {
 	s.wantTree("out", s.tree("clean"))
 }
 
+// A kept map has another number when it runs again, which must not move the ranges under finished reducers.
+func TestResumedSortSurvivesALostShuffle(t *testing.T) {
+	s := newSite(t, "sort")
+	s.stopAt("reduce-0", usual)
+	s.remove("in/0.txt")
+	s.stopAt("reduce-2", usual)
+	s.remove(s.shuffleFiles()...)
+	s.run(usual, 0)
+	s.wantLines(s.cat("out/part-*"), letters.FindAllString(s.cat("in/*"), -1))
+}
+
 const journalPath = "out/_work/journal"
 
 func (s *site) tearJournal() {
