@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/quern-mr/quern/internal/driver"
-	"github.com/quern-mr/quern/internal/journal"
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/resume"
 	"github.com/quern-mr/quern/internal/task"
 	"github.com/quern-mr/quern/internal/worker"
 )
@@ -56,7 +56,7 @@ func (a *app) replay(ctx context.Context, out, name string) error {
 		return err
 	}
 	replay := &driver.Replay{Task: name}
-	replay.Run, replay.Entries, err = journal.Read(a.host.Store, filepath.Join(work, journal.Name))
+	replay.Run, replay.Entries, err = resume.Read(a.host.Store, work)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(replay.Run.Args) == 0 {
 		return fmt.Errorf("%s holds no unfinished job", out)
 	} else if err != nil {
@@ -65,7 +65,6 @@ func (a *app) replay(ctx context.Context, out, name string) error {
 	if err := os.Chdir(replay.Run.Dir); err != nil {
 		return err
 	}
-	replay.Run.Settings.Work = work
 	a.act = func(ctx context.Context, program task.Program, _ driver.Options) error {
 		tally, err := replay.Do(ctx, program, a.host)
 		if err != nil {

@@ -65,7 +65,7 @@ func (l *Lister) match(path string, info fs.FileInfo, parts []string, above []fs
 			return nil
 		}
 		if hidden(entry.Name()) && !hidden(part) {
-			l.Skipped++
+			l.skip(child)
 			return nil
 		}
 		info, err := l.follow(child, entry)

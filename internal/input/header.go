@@ -70,6 +70,8 @@ func findHeader(f plan.File, text string, table plan.Table) (candidate, error) {
 		return headerWith(f, rows, table.Columns)
 	case table.HeaderRow > 0:
 		rows = rows[:1]
+	case len(rows[0][0].fields) > 1: // with another delimiter, the rows below may not even end in the right places
+		rows = append(rows[:1], readCandidates(text, rows[0][0].end, []string{rows[0][0].Delimiter})...)
 	}
 	return firstHeader(f, rows)
 }
@@ -136,7 +138,7 @@ func firstHeader(f plan.File, rows [][]candidate) (candidate, error) {
 	}
 	for _, readings := range rows[1:min(len(rows), 4)] {
 		for _, c := range readings {
-			if len(c.fields) > len(header.fields) && (c.Delimiter == header.Delimiter || len(header.fields) == 1) {
+			if len(c.fields) > len(header.fields) {
 				return candidate{}, bad(f,
 					fmt.Sprintf("its first row, %.80q, has fewer fields than those below: it may be a title and not the header", header.Text),
 					"give the header's line number with --header-row")

@@ -34,6 +34,7 @@ type Lister struct {
 	files   []plan.File
 	output  fs.FileInfo
 	spooled map[string]plan.File
+	skipped map[string]bool
 }
 
 // List returns the files of each name in turn, those of a folder or glob in the order of their names.
@@ -43,7 +44,9 @@ func (l *Lister) List(names []string) ([]plan.File, error) {
 			return nil, fmt.Errorf("--exclude %s: %w", pattern, doublestar.ErrBadPattern)
 		}
 	}
-	l.files = nil
+	if l.files = nil; l.spooled == nil {
+		l.spooled, l.skipped = map[string]plan.File{}, map[string]bool{}
+	}
 	if info, err := os.Stat(l.Output); err == nil {
 		l.output = info
 	}
@@ -99,7 +102,7 @@ func (l *Lister) take(path string, info fs.FileInfo, above []fs.FileInfo) error 
 	}
 	return l.eachEntry(path, info, above, func(child string, entry fs.DirEntry, above []fs.FileInfo) error {
 		if hidden(entry.Name()) {
-			l.Skipped++
+			l.skip(child)
 			return nil
 		}
 		info, err := l.follow(child, entry)
@@ -114,7 +117,7 @@ func (l *Lister) eachEntry(dir string, info fs.FileInfo, above []fs.FileInfo,
 	visit func(path string, entry fs.DirEntry, above []fs.FileInfo) error,
 ) error {
 	if !info.IsDir() || os.SameFile(info, l.output) {
-		l.Skipped++
+		l.skip(dir)
 		return nil
 	}
 	if slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
@@ -148,11 +151,16 @@ func (l *Lister) follow(path string, entry fs.DirEntry) (fs.FileInfo, error) {
 	return info, nil
 }
 
+func (l *Lister) skip(path string) {
+	l.skipped[path] = true
+	l.Skipped = len(l.skipped)
+}
+
 func (l *Lister) excluded(path string) bool {
 	for _, pattern := range l.Exclude {
 		pattern = strings.TrimPrefix(filepath.Clean(pattern), "/")
 		if doublestar.MatchUnvalidated("**/"+pattern+"/**", strings.TrimPrefix(filepath.Clean(path), "/")) {
-			l.Skipped++
+			l.skip(path)
 			return true
 		}
 	}
@@ -193,9 +201,6 @@ func (l *Lister) spool(name string, stream io.Reader) error {
 	info, err := stat(path)
 	if err != nil {
 		return err
-	}
-	if l.spooled == nil {
-		l.spooled = map[string]plan.File{}
 	}
 	l.spooled[name] = describe(name, path, info)
 	return l.add(name)

@@ -3,44 +3,16 @@ package input
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"math"
-	"path/filepath"
-	"strings"
 	"syscall"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/store"
 )
-
-// decompressors are chosen by a file's extension. Each reads all concatenated members.
-var decompressors = map[string]func(io.Reader) (io.Reader, error){
-	".gz":  func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
-	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
-	".xz":  func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) },
-	// With a concurrency of 1 it starts no goroutine, and needs no closing. The window is that of --long=31.
-	".zst": func(r io.Reader) (io.Reader, error) {
-		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<31))
-	},
-}
-
-func decompressor(f plan.File) func(io.Reader) (io.Reader, error) {
-	if f.Size == 0 {
-		return nil
-	}
-	return decompressors[strings.ToLower(filepath.Ext(f.Name))]
-}
-
-// Compressed says whether a file is read through a decompressor.
-func Compressed(f plan.File) bool { return decompressor(f) != nil }
 
 // A Stream is the contents of an input file, decompressed. Its errors name the file.
 type Stream struct {
