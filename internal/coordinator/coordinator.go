@@ -57,6 +57,7 @@ type Coordinator struct {
 	config Config
 	digest uint64
 	server *grpc.Server
+	sever  context.CancelFunc // closes every connection
 	ended  chan struct{}
 	serves sync.WaitGroup
 
@@ -86,8 +87,10 @@ func Start(config Config, listener net.Listener) *Coordinator {
 		}
 	})
 	mrpb.RegisterCoordinatorServer(c.server, c)
+	var connected context.Context
+	connected, c.sever = context.WithCancel(context.Background())
 	c.serves.Go(func() {
-		if err := c.server.Serve(listener); !errors.Is(err, grpc.ErrServerStopped) && err != nil {
+		if err := c.server.Serve(severingListener{listener, connected}); !errors.Is(err, grpc.ErrServerStopped) && err != nil {
 			c.Abort(err)
 		}
 	})
@@ -121,7 +124,7 @@ func (c *Coordinator) Wait(ctx context.Context) (Outcome, error) {
 // Close stops serving a job that has ended, once its workers have heard so or have had their chance.
 func (c *Coordinator) Close() {
 	const patience = time.Second
-	defer time.AfterFunc(patience, c.server.Stop).Stop()
+	defer time.AfterFunc(patience, c.sever).Stop()
 	c.server.GracefulStop()
 	c.serves.Wait()
 }

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	// ErrNoCoordinator says that nobody listened at the socket.
+	// ErrNoCoordinator says that nobody at the socket answered.
 	ErrNoCoordinator = errors.New("no coordinator")
 	// ErrCoordinatorGone says that the coordinator ended without a word.
 	ErrCoordinatorGone = errors.New("the coordinator is gone")
@@ -66,16 +66,17 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, conn.Close()) }()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 
 	w := &worker{client: mrpb.NewCoordinatorClient(conn)}
-	patience := time.AfterFunc(connectPatience, cancel)
+	patience := time.AfterFunc(connectPatience, func() {
+		cancel(fmt.Errorf("%w at %s after %v", ErrNoCoordinator, config.Socket, connectPatience))
+	})
 	w.stream, err = w.client.Work(ctx, grpc.WaitForReady(true))
-	if !patience.Stop() {
-		return fmt.Errorf("%w at %s after %v", ErrNoCoordinator, config.Socket, connectPatience)
-	} else if err != nil {
-		return explain(err)
+	patience.Stop()
+	if err != nil {
+		return w.explain(ctx, err)
 	}
 	w.send(&mrpb.WorkerMessage{Kind: &mrpb.WorkerMessage_Hello{Hello: &mrpb.Hello{
 		Program: config.ProgramID, PlanDigest: config.Program.Job.Digest(), Name: config.Name,
@@ -83,7 +84,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	var beats sync.WaitGroup
 	beats.Go(func() { w.beat(ctx) })
 	err = w.obey(ctx, config)
-	cancel()
+	cancel(nil)
 	beats.Wait()
 	if w.runner != nil && (w.current == nil || w.current.endsWithin(lastGrace)) {
 		err = errors.Join(err, w.runner.Close())
@@ -95,7 +96,7 @@ func (w *worker) obey(ctx context.Context, config Config) error {
 	for {
 		order, err := w.stream.Recv()
 		if err != nil {
-			return explain(err)
+			return w.explain(ctx, err)
 		}
 		switch o := order.GetKind().(type) {
 		case *mrpb.WorkerOrder_Welcome:
@@ -122,9 +123,15 @@ func (w *worker) obey(ctx context.Context, config Config) error {
 	}
 }
 
-func explain(err error) error {
-	if s := status.Convert(err); s.Code() == codes.FailedPrecondition {
+// explain says why the stream ended.
+func (w *worker) explain(ctx context.Context, err error) error {
+	switch s := status.Convert(err); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case s.Code() == codes.FailedPrecondition:
 		return fmt.Errorf("%w: %s", ErrRefused, s.Message())
+	case w.runner == nil: // never welcomed: the job may have ended well just now
+		return fmt.Errorf("%w: %w", ErrNoCoordinator, err)
 	}
 	return fmt.Errorf("%w: %w", ErrCoordinatorGone, err)
 }
