@@ -72,7 +72,7 @@ func (s *splitter) amount(key string) (amount decimal.Amount, err error) {
 		return amount, &plan.Failure{
 			Blame:   plan.UserCode,
 			Message: fmt.Sprintf("the record %.200q has no field after its key", s.record),
-			Hint:    "if tabs do not separate its fields, see --separator and --format csv",
+			Hint:    "if tabs do not separate its fields, see --separator; if it is a title or a header, --format csv",
 		}
 	}
 	number, err := decimal.Parse(text, s.decimalComma)

@@ -139,6 +139,8 @@ func (s *splitter) badNumber(text string, cause error) error {
 		failure.Hint = "if the comma is a decimal point, add --decimal-comma"
 	case otherWay == nil:
 		failure.Hint = "if the full stop is a decimal point, leave out --decimal-comma"
+	case !s.csv && strings.HasPrefix(text, `"`):
+		failure.Hint = "if fields are quoted, add --format csv"
 	case !s.csv && text != "" && !strings.ContainsAny(text, "0123456789"):
 		failure.Hint = "if that is a header, add --format csv"
 	}

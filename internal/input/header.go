@@ -24,6 +24,7 @@ type candidate struct {
 // readHeader returns a file's header and the offset after it, which is 0 if the file has no rows.
 func (r *Reader) readHeader(f plan.File) (plan.Header, int64, error) {
 	var top Block
+	r.endsInCR = false
 	err := r.read(plan.Segment{File: f, End: headerReach}, "", func(b Block) error {
 		if top.Text == "" {
 			top.Offset = b.Offset

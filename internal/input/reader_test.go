@@ -96,12 +96,10 @@ func randomField(r *rand.Rand, pieces ...string) string {
 
 // asSaved writes lines in one of the ways that editors and compressors do.
 func asSaved(t *testing.T, r *rand.Rand, text string) plan.File {
-	if r.IntN(2) == 0 {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	if trimmed := strings.TrimRight(text, "\r\n"); r.IntN(2) == 0 && strings.Count(text[len(trimmed):], "\n") == 1 && trimmed != "" {
+	if trimmed := strings.TrimRight(text, "\n"); r.IntN(2) == 0 && len(trimmed) == len(text)-1 && trimmed != "" {
 		text = trimmed
 	}
+	text = strings.ReplaceAll(text, "\n", []string{"\n", "\n", "\r\n", "\r\n", "\r"}[r.IntN(5)])
 	data := []byte(text)
 	switch r.IntN(6) {
 	case 0:
@@ -221,8 +219,8 @@ func TestARecordMayHave64MiBAndNoMore(t *testing.T) {
 }
 
 func TestWhatCannotBeReadRightIsRefused(t *testing.T) {
-	if _, _, err := readRecords(Cutter{SplitSize: 4}, save(t, "f", []byte("one\rtwo\rthree\r"))); err == nil || !strings.Contains(err.Error(), "(CR)") {
-		t.Errorf("lines that end in CR: got %v", err)
+	if _, _, err := readRecords(Cutter{SplitSize: 1 << 30}, save(t, "f", []byte(strings.Repeat(strings.Repeat("x", 1<<20)+"\r", 65)+"\n"))); err == nil || !strings.Contains(err.Error(), "end in CR") {
+		t.Errorf("lines that end in CR, then in LF: got %v", err)
 	}
 	file := save(t, "f", []byte("one\n"))
 	must(0, os.WriteFile(file.Path, []byte("one\ntwo\n"), 0o600))
