@@ -38,9 +38,9 @@ func (c *compiler) compile(t reflect.Type, path string, last bool) (*coder, erro
 	case kind == reflect.Slice && !c.ordered:
 		return c.compileSlice(t, path)
 	case c.ordered:
-		return nil, fmt.Errorf("%s is a %s, which has no order; a key is made of strings, numbers, bools, times, structs and arrays", path, kind)
+		return nil, fmt.Errorf("%s is of kind %s, which has no order; a key is made of strings, numbers, bools, times, structs and arrays", path, kind)
 	default:
-		return nil, fmt.Errorf("%s is a %s, which cannot be encoded; use a slice or a struct, or a type with MarshalBinary and UnmarshalBinary", path, kind)
+		return nil, fmt.Errorf("%s is of kind %s, which cannot be encoded; use a slice or a struct, or a type with MarshalBinary and UnmarshalBinary", path, kind)
 	}
 }
 

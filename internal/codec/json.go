@@ -44,7 +44,7 @@ func (c jsonChecker) check(t reflect.Type, path string) error {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
 		return c.check(t.Elem(), path+"[]")
 	case reflect.Chan, reflect.Func, reflect.Complex64, reflect.Complex128, reflect.UnsafePointer:
-		return fmt.Errorf("%s is a %s, which JSON does not have", path, t.Kind())
+		return fmt.Errorf("%s is of kind %s, which JSON does not have", path, t.Kind())
 	case reflect.Struct:
 		for _, part := range partsOf(t, path) {
 			if err := c.checkField(part); err != nil {

@@ -146,7 +146,7 @@ func (f *flattener) flatten(t reflect.Type, path, name string, offset uintptr) e
 			}
 		}
 	default:
-		return fmt.Errorf("%s is a %s, which does not fit in a row's fields; use JSON Lines", path, kind)
+		return fmt.Errorf("%s is of kind %s, which does not fit in a row's fields; use JSON Lines", path, kind)
 	}
 	f.names, f.columns = append(f.names, name), append(f.columns, c)
 	return nil

@@ -1,0 +1,127 @@
+package codec
+
+import (
+	"encoding/json"
+	"net/netip"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+func refusal[T any](_ T, err error) error { return err }
+
+type onlyReads struct{ cents int }
+
+func (o *onlyReads) UnmarshalText(text []byte) (err error) {
+	o.cents, err = strconv.Atoi(strings.ReplaceAll(string(text), ".", ""))
+	return err
+}
+
+type onlyWrites struct{ text string }
+
+func (o onlyWrites) MarshalText() ([]byte, error) { return []byte(o.text), nil }
+
+func TestRefusalsNameThePart(t *testing.T) {
+	type nested struct{ Items []struct{ Next *int } }
+	type hidden struct{ Shown, secret string }
+	type address struct {
+		netip.Addr
+		Port int
+	}
+	type stamped struct {
+		*time.Time
+		N int
+	}
+	for want, err := range map[string]error{
+		"nested.Items[].Next is of kind ptr, which cannot be encoded": refusal(New[nested](Value)),
+		"nested.Items is of kind slice, which has no order":           refusal(New[nested](Key)),
+		"is of kind map, which cannot be encoded":                     refusal(New[map[int]int](Value)),
+		"is of kind interface, which cannot be encoded":               refusal(New[error](Value)),
+		"nested.Items is of kind slice, which does not fit":           refusal(NewColumns[nested]("", false)),
+		"nested.Items cannot be read":                                 refusal(NewRowParser[nested]()),
+		"onlyWrites cannot be read":                                   refusal(NewRowParser[onlyWrites]()),
+		"would lose []codec.hidden[].secret":                          CheckJSON[[]hidden](),
+		"would lose codec.onlyReads.cents":                            CheckJSON[onlyReads](),
+		"would lose codec.onlyWrites.text":                            refusal(NewJSONParser[onlyWrites]()),
+		"only the embedded codec.address.Addr":                        CheckJSON[address](),
+		"only the embedded codec.stamped.Time":                        CheckJSON[stamped](),
+		"is of kind chan, which JSON does not have":                   CheckJSON[chan int](),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestRowParser(t *testing.T) {
+	type row struct {
+		Count int8
+		At    time.Time
+		Price onlyReads
+		Share float32
+	}
+	parser, err := NewRowParser[row]()
+	if err != nil {
+		t.Fatal(err)
+	}
+	places := []int{3, 2, 1, 0}
+	got, err := parser.Parse([]string{"1e-2", "1.50", "2026-03-02", " -7 "}, places)
+	if want := (row{-7, time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), onlyReads{150}, 0.01}); err != nil || got != want {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+	for want, fields := range map[string][]string{
+		`Count: "128" does not fit`:      {"1", "1", "2026-03-02", "128"},
+		`Count: "" is not a plain`:       {"1", "1", "2026-03-02", ""},
+		`At: "01/02/2026" is not a time`: {"1", "1", "01/02/2026", "1"},
+		`Price: "x" is no`:               {"1", "x", "2026-03-02", "1"},
+		`Share: "1,5" is not a plain`:    {"1,5", "1", "2026-03-02", "1"},
+	} {
+		if _, err := parser.Parse(fields, places); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestJSONParserTellsZeroValuesFromForeignLines(t *testing.T) {
+	type base struct{ Depth int }
+	type record struct {
+		base
+		Name string `json:"user_name"`
+	}
+	parser, err := NewJSONParser[record]()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line, fits := range map[string]bool{
+		`{"user_name": ""}`: true, `{"other": 1, "USER_NAME": null}`: true, `{"depth": 0}`: true, `{"depth": 1, "other": 1}`: true,
+		`{"name": "x"}`: false, `{"record": {"depth": 1}}`: false, `{}`: false, `null`: false, `[]`: false,
+		`{"depth": 1} {"depth": 2}`: false, "{\"user_name\": \"caf\xe9\"}": false,
+	} {
+		if _, err := parser.Parse([]byte(line)); (err == nil) != fits {
+			t.Errorf("%q: got %v", line, err)
+		}
+	}
+}
+
+func TestCheckUTF8(t *testing.T) {
+	type record struct {
+		Tags   map[string][]*string
+		Bytes  []byte
+		Raw    json.RawMessage
+		Unsent string `json:"-"`
+	}
+	for _, c := range []struct {
+		record record
+		valid  bool
+	}{
+		{record{Tags: map[string][]*string{"\ufffd": {nil, new(`\ufffd`)}}}, true},
+		{record{Bytes: []byte{0xff}, Raw: json.RawMessage(`"\ufffd"`), Unsent: "\xff"}, true},
+		{record{Tags: map[string][]*string{"\xff": nil}}, false},
+		{record{Tags: map[string][]*string{"": {new("\xff")}}}, false},
+	} {
+		if err := CheckUTF8(&c.record); (err == nil) != c.valid {
+			t.Errorf("%+v: got %v", c.record, err)
+		}
+	}
+}
