@@ -88,7 +88,10 @@ func TestSameBytesWhateverTheWorkersMemoryAndSplits(t *testing.T) {
 }
 
 func TestTenThousandKeysWithFewFileDescriptors(t *testing.T) {
-	const keys = 10_000
+	keys := 10_000
+	if testing.Short() {
+		keys = 1000
+	}
 	want := map[string]string{}
 	path := writeFile(t, "in", numbered(2*keys, func(i int) string {
 		want[strconv.Itoa(i%keys)] += fmt.Sprintln(i)
