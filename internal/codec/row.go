@@ -35,10 +35,11 @@ func (r *Row) Add(field string) {
 
 func (r *Row) endField(text []byte) {
 	if r.CSV {
-		r.Text = append(text, ',')
+		text = append(text, ',')
 	} else {
-		r.Text = append(text, '\t')
+		text = append(text, '\t')
 	}
+	r.Text = text
 }
 
 // End finishes the row that began at start in Text.

@@ -24,7 +24,6 @@ func (o onlyWrites) MarshalText() ([]byte, error) { return []byte(o.text), nil }
 
 func TestRefusalsNameThePart(t *testing.T) {
 	type nested struct{ Items []struct{ Next *int } }
-	type hidden struct{ Shown, secret string }
 	type address struct {
 		netip.Addr
 		Port int
@@ -41,7 +40,7 @@ func TestRefusalsNameThePart(t *testing.T) {
 		"nested.Items is of kind slice, which does not fit":           refusal(NewColumns[nested]("", false)),
 		"nested.Items cannot be read":                                 refusal(NewRowParser[nested]()),
 		"onlyWrites cannot be read":                                   refusal(NewRowParser[onlyWrites]()),
-		"would lose []codec.hidden[].secret":                          CheckJSON[[]hidden](),
+		"would lose []codec.onlyReads[].cents":                        CheckJSON[[]onlyReads](),
 		"would lose codec.onlyReads.cents":                            CheckJSON[onlyReads](),
 		"would lose codec.onlyWrites.text":                            refusal(NewJSONParser[onlyWrites]()),
 		"only the embedded codec.address.Addr":                        CheckJSON[address](),
