@@ -56,8 +56,11 @@ func TestEarlyExit(t *testing.T) {
 }
 
 func TestCrashWorker(t *testing.T) {
-	t.Parallel()
 	want := sequentialResult(t, "nocrash")
+	for _, name := range []string{"main/mrcoordinator", "main/mrworker", "mrapps/crash.so"} {
+		built(t, name) // before the others, since this job takes longest
+	}
+	t.Parallel()
 	for crashes := 0; crashes == 0; { // now and then a job is spared
 		job := startJob(t, "crash", 4)
 		mrtest.Await(t, "the job's end", func() bool {
