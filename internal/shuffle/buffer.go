@@ -1,89 +1,111 @@
 package shuffle
 
 import (
-	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/quern-mr/quern/internal/simd"
 )
 
 const (
-	partitionBytes = 2
-	entryBytes     = 16
-	// overhead is the most that a record needs beyond its key and value: its partition,
-	// its header, its entry, and the spare entry that sorting moves it through.
-	overhead = partitionBytes + maxRecordHeader + 2*entryBytes
+	// sortBytes is what sorting takes for each record: its entry, and a spare one to move it through.
+	sortBytes = 2 * 16
+	maxChunk  = 32 << 10
 )
 
-// A buffer holds records in the order they came, each behind its partition's number.
-// Entries are made only when it is sorted, and lie right behind the records, so that a
-// small task touches little memory.
+// A buffer holds each partition's records, in the order they came, in chunks of its own.
+// So the records that are sorted together lie in few pages, where reaching one at random is cheap.
+// Entries are made for one partition at a time, right behind the chunks, so that little memory is touched.
 type buffer struct {
-	memory []byte
-	used   int
-	room   int
-	counts []int // records in each partition
-
-	entries []entry
-	ends    []int
-	sorter  sorter
+	memory     []byte
+	chunkSize  int
+	partitions []partition
+	used       int // by chunks
+	sortable   int // the records of one partition that the rest of the memory is promised to
+	sorter     sorter
 }
 
+type partition struct {
+	start, end, limit int // of the open chunk: its records, and its room
+	records           int
+	full              []span
+}
+
+type span struct{ start, end int }
+
 func newBuffer(memory []byte, partitions int) *buffer {
-	b := &buffer{memory: memory[:min(len(memory), math.MaxUint32)], counts: make([]int, partitions)}
-	b.reset()
-	return b
+	memory = memory[:min(len(memory), math.MaxUint32)]
+	// Open chunks are half empty on average, so they get an eighth of the memory at most.
+	return &buffer{memory: memory, chunkSize: min(len(memory)/8/partitions, maxChunk), partitions: make([]partition, partitions)}
 }
 
 func (b *buffer) reset() {
-	b.used, b.room = 0, len(b.memory)-alignment-slack
-	clear(b.counts)
+	b.used, b.sortable = 0, 0
+	for i := range b.partitions {
+		b.partitions[i] = partition{full: b.partitions[i].full[:0]}
+	}
 }
 
 // add returns false if the record does not fit.
-func (b *buffer) add(partition int, key string, value []byte) bool {
-	if overhead+len(key)+len(value) > b.room {
+func (b *buffer) add(index int, key string, value []byte) bool {
+	p, size := &b.partitions[index], maxRecordHeader+len(key)+len(value)
+	if (size > p.limit-p.end || p.records == b.sortable) && !b.makeRoom(p, size) {
 		return false
 	}
-	free := binary.LittleEndian.AppendUint16(b.memory[b.used:b.used], uint16(partition))
-	size := len(appendRecord(free, key, value))
-	b.used += size
-	b.room -= size + 2*entryBytes
-	b.counts[partition]++
+	p.end += len(appendRecord(b.memory[p.end:p.end], key, value))
+	p.records++
 	return true
 }
 
-// index makes the entries, grouped by partition.
-func (b *buffer) index() {
-	b.ends = slices.Grow(b.ends[:0], len(b.counts))
-	total := 0
-	for _, count := range b.counts {
-		b.ends = append(b.ends, total)
-		total += count
+func (b *buffer) makeRoom(p *partition, size int) bool {
+	grow, sortable := 0, max(b.sortable, p.records+1+b.chunkSize/sortBytes)
+	if size > p.limit-p.end {
+		grow = max(size, b.chunkSize)
 	}
-	data := b.memory[:b.used]
-	all := simd.View[entry](b.memory[(b.used+slack+alignment-1)&^(alignment-1):])
-	b.entries, b.sorter.spare, b.sorter.data = all[:total], all[total:], data
-	for at := 0; at < len(data); {
-		place := &b.ends[binary.LittleEndian.Uint16(data[at:])]
-		key, value, end := parseRecord(data, at+partitionBytes)
-		all[*place] = newEntry(data, key, value, uint32(at+partitionBytes))
-		*place++
-		at = end
+	if b.used+grow+slack+alignment+sortable*sortBytes > len(b.memory) {
+		return false
 	}
+	if b.sortable = sortable; grow == 0 {
+		return true
+	}
+	if p.limit != b.used { // else the chunk is the last, and just grows
+		p.full = append(p.full, span{p.start, p.end})
+		p.start, p.end = b.used, b.used
+	}
+	b.used += grow
+	p.limit = b.used
+	return true
 }
 
-// writeSorted sorts one partition of an indexed buffer into out.
-func (b *buffer) writeSorted(partition int, out *fileWriter) error {
-	entries := b.entries[b.ends[partition]-b.counts[partition] : b.ends[partition]]
+// index makes a partition's entries. Their tags, which are offsets, ascend in the order that the records came.
+func (b *buffer) index(p *partition) []entry {
+	data := b.memory[:b.used]
+	all := simd.View[entry](b.memory[(b.used+slack+alignment-1)&^(alignment-1):])
+	b.sorter.spare, b.sorter.data = all[p.records:], data
+	n := 0
+	for _, chunk := range append(p.full, span{p.start, p.end}) {
+		for at := chunk.start; at < chunk.end; n++ {
+			key, value, end := parseRecord(data, at)
+			all[n] = newEntry(data, key, value, uint32(at))
+			at = end
+		}
+	}
+	return all[:n]
+}
+
+// writeSorted sorts one partition into out.
+func (b *buffer) writeSorted(index int, out *fileWriter) error {
+	p := &b.partitions[index]
+	if p.records == 0 {
+		return nil
+	}
+	entries := b.index(p)
 	b.sorter.sort(entries, 0, 0)
 
-	// The records are scattered over memory: ask for one batch while copying the one before.
+	// Ask for one batch of records while copying the one before.
 	const batch, cacheLine = 32, 64
 	var ahead [2 * batch]uint32
 	data := b.memory[:b.used]
-	reach := uint32(min(b.used/max(len(b.entries), 1), cacheLine))
+	reach := uint32(min(b.used/len(b.partitions)/p.records, 2*cacheLine))
 	for len(entries) > 0 && out.err == nil {
 		now := entries[:min(batch, len(entries))]
 		entries = entries[len(now):]

@@ -89,7 +89,8 @@ func (w *fileWriter) add(data []byte, start, key, value, end int) {
 	at := len(w.out)
 	w.last, w.key, w.value = at, at+key-start, at+value-start
 	if end-start <= slack && at+slack <= cap(w.out) {
-		*(*[slack]byte)(w.out[at : at+slack]) = [slack]byte(data[start : start+slack])
+		to, from := (*[slack]byte)(w.out[at:at+slack]), (*[slack]byte)(data[start:start+slack])
+		*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:]) // any more at once is a call
 		w.out = w.out[:at+end-start]
 	} else {
 		w.out = append(w.out, data[start:end]...)

@@ -118,7 +118,6 @@ func (w *Writer) overflow(partition int, key string, value []byte) {
 
 func (w *Writer) spillBuffer() {
 	if w.buffer.used > 0 && w.err == nil {
-		w.buffer.index()
 		w.spill(w.buffer.writeSorted)
 	}
 	w.buffer.reset()
@@ -160,7 +159,6 @@ func (w *Writer) Finish(paths ...string) ([]plan.ShuffleFile, error) {
 		w.spillBuffer()
 		source = w.mergeSpills
 	}
-	w.buffer.index()
 	var sample *sampler
 	if w.shape.Samples > 0 {
 		sample = &sampler{want: w.shape.Samples, phase: int64(w.shape.Seed >> 2), stride: 1, grouped: w.rules.Grouped}
