@@ -16,8 +16,9 @@ type Reader struct {
 	// Header is that of the CSV file being read.
 	Header plan.Header
 
-	pending  []byte // read but not handed out; its capacity is the rest of the chunk
-	endsInCR bool   // the file being read has been found to end its lines in CR alone
+	pending   []byte // read but not handed out; its capacity is the rest of the chunk
+	lastChunk int
+	endsInCR  bool // the file being read has been found to end its lines in CR alone
 }
 
 // Read calls each with the blocks of a segment, in order.

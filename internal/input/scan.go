@@ -122,7 +122,8 @@ func (s *scan) more(want int64) error {
 	have := len(s.pending)
 	size := min(have+max(int(want), have), plan.MaxRecord+overrun)
 	if cap(s.pending) < have+max(overrun, (size-have)/2) {
-		s.pending = append(make([]byte, 0, max(size, chunkSize)), s.pending...)
+		s.lastChunk = min(max(2*s.lastChunk, 2*size), chunkSize) // a tiny task needs no large one
+		s.pending = append(make([]byte, 0, max(size, s.lastChunk)), s.pending...)
 	}
 	n, ended, err := s.stream.fill(s.pending[have:min(size, cap(s.pending))])
 	if s.pending, s.ended = s.pending[:have+n], ended; err == nil && s.translating {
