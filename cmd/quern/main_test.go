@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"quern": main
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	doctest.Need(t, "bash", "awk", "gzip")
+	doctest.Need(t, "bash", "awk", "gzip", "python3")
 	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: map[string]func(*testscript.TestScript, bool, []string){"gone": gone}})
 }
 

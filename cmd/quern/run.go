@@ -14,7 +14,7 @@ import (
 )
 
 func runFace() cli.Face {
-	spec := &command.Spec{KeyFields: 1, Separator: "\t"}
+	spec := &command.Spec{Separator: "\t"}
 	return cli.Face{
 		Name:  "run",
 		Short: "Run a job made of shell commands",
@@ -34,7 +34,7 @@ func declare(f *pflag.FlagSet, s *command.Spec) {
 	f.Func("reduce", "pass records, sorted by key, through `CMD`", commandInto(&s.Reduce))
 	f.StringVar(&s.Aggregate, "aggregate", "", "fold the field after each key: `OP` is count, sum, min or max")
 	f.Func("each", "run `CMD` once for each input, which stands in for {}", commandInto(&s.Each))
-	f.Var(cli.Count(&s.KeyFields, math.MaxInt32), "key", "a record's key is its first `N` fields")
+	f.Var(cli.Count(&s.KeyFields, math.MaxInt32), "key", "a record's key is its first `N` fields (default: 1)")
 	f.Func("separator", "`TEXT` separates fields (default: a tab)", separatorInto(&s.Separator))
 	f.Func("then-by", "order each key's records by `FIELD[:n][:r]`", fieldInto(&s.ThenBy))
 	f.BoolVar(&s.Sort, "sort", false, "one order across all parts: of keys, or else of lines")
@@ -43,7 +43,7 @@ func declare(f *pflag.FlagSet, s *command.Spec) {
 	f.BoolVar(&s.ByKey, "by-key", false, "write each key's records to a folder of its own")
 	f.BoolVar(&s.DecimalComma, "decimal-comma", false, "numbers are written as 1.234,50")
 	f.Func("format", "the input is `lines|csv` (default: lines)", func(format string) error {
-		if s.CSV = strings.EqualFold(format, "csv"); !s.CSV && format != "lines" {
+		if s.CSV, s.Lines = strings.EqualFold(format, "csv"), strings.EqualFold(format, "lines"); !s.CSV && !s.Lines {
 			return errors.New("want lines (for text, TSV and JSON Lines) or csv")
 		}
 		return nil

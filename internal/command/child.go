@@ -30,7 +30,7 @@ type child struct {
 
 	exited, drained, stderrRead chan struct{}
 
-	fedBytes, readBytes atomic.Int64
+	fedBytes atomic.Int64
 	// The rest are read once the helpers are done.
 	unfed      bool // it exited before it had been given everything
 	lingered   bool // something held its output open
@@ -84,6 +84,12 @@ func (c *child) wait() error {
 
 // supervise follows the command to its end, and then ends whatever it has left behind.
 func (c *child) supervise(ctx context.Context) error {
+	if c.timeout > 0 {
+		late := &plan.Failure{Blame: plan.UserCode, Message: fmt.Sprintf("%s ran for longer than %v", c.script.name(), c.timeout)}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, late)
+		defer cancel()
+	}
 	err := c.awaitExit(ctx)
 	if err == nil {
 		err = c.awaitOutput(ctx)
@@ -97,10 +103,6 @@ func (c *child) supervise(ctx context.Context) error {
 }
 
 func (c *child) awaitExit(ctx context.Context) error {
-	var timeout <-chan time.Time
-	if c.timeout > 0 {
-		timeout = time.After(c.timeout)
-	}
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for taken := int64(0); ; {
@@ -109,8 +111,6 @@ func (c *child) awaitExit(ctx context.Context) error {
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-timeout:
-			return &plan.Failure{Blame: plan.UserCode, Message: fmt.Sprintf("%s ran for longer than %v", c.script.name(), c.timeout)}
 		case <-ticker.C:
 		}
 		// A slow command may take an hour over what fits in the pipe, and still be advancing.
@@ -124,13 +124,18 @@ func (c *child) awaitExit(ctx context.Context) error {
 	}
 }
 
+// awaitOutput waits for the output's reader, and for its writers as long as they are due.
 func (c *child) awaitOutput(ctx context.Context) error {
-	atExit, err := c.written()
+	var overdue <-chan struct{} // any other wait ends soon, or is the reader's
+	if c.script.writesLate {
+		overdue = ctx.Done()
+	}
+	atExit, err := c.stdout.written()
 	for held := false; err == nil && (!held || c.script.writesLate); held, err = c.stdout.hasWriter() {
 		select {
 		case <-c.drained:
 			return nil
-		case <-ctx.Done():
+		case <-overdue:
 			return context.Cause(ctx)
 		case <-time.After(lingerGrace):
 		}
@@ -138,15 +143,9 @@ func (c *child) awaitOutput(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now, err := c.written()
-	c.lingered, c.cutOff = true, now > atExit+blockSize // one read may have been under way
+	now, err := c.stdout.written()
+	c.lingered, c.cutOff = true, now > atExit
 	return err
-}
-
-// written counts the bytes that the command has printed.
-func (c *child) written() (int64, error) {
-	unread, err := c.stdout.unread()
-	return c.readBytes.Load() + unread, err
 }
 
 // abandon waits for a pipe's reader, however slow, but not for a writer that could not be killed.

@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/quern-mr/quern/internal/plan"
 )
@@ -21,7 +19,7 @@ type pathSet map[string]bool
 
 // describeCode checks that each stage's scripts can start, and finds the files that its results
 // depend on: those that it names, side files, and the likely modules of its scripts.
-// What only another stage names is left to that stage.
+// A script that only another stage names is left to that stage.
 func describeCode(stages [][]*script, sideFiles []string) ([]plan.Code, error) {
 	for _, path := range sideFiles {
 		if _, err := os.Stat(path); err != nil {
@@ -48,9 +46,12 @@ func describeCode(stages [][]*script, sideFiles []string) ([]plan.Code, error) {
 		others := slices.Clone(sideFiles)
 		for path := range files {
 			others = append(others, modulesBeside(path)...)
+			if target, err := filepath.EvalSymlinks(path); err == nil && isLink(path) {
+				others = append(others, modulesBeside(target)...)
+			}
 		}
 		for _, path := range others {
-			if path = absolute(path); !anyNamed[path] {
+			if path = absolute(path); !anyNamed[path] || !isScript(path) {
 				files[path] = true
 			}
 		}
@@ -59,46 +60,16 @@ func describeCode(stages [][]*script, sideFiles []string) ([]plan.Code, error) {
 	return code, nil
 }
 
-// findFiles notes each word that is a file, and the files that the script redirects into.
-func (s *script) findFiles(named, written pathSet) {
-	note := func(text string) {
-		// A word may be an option with a value, or a whole command for another shell.
-		for _, word := range append(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("= \t\n", r) }), text) {
-			if readableFile(word) {
-				named[absolute(word)] = true
-			}
-		}
-	}
-	if s.tree == nil {
-		note(s.text)
-		return
-	}
-	for node := range syntax.Preorder(s.tree) {
-		switch n := node.(type) {
-		case *syntax.Word:
-			for _, text := range expanded(n) {
-				note(text)
-			}
-		case *syntax.Redirect:
-			if words := expanded(n.Word); len(words) == 1 && strings.Contains(n.Op.String(), ">") {
-				written[absolute(words[0])] = true
-			}
-		case *syntax.CallExpr:
-			if len(n.Args) == 0 {
-				continue
-			}
-			if path, err := exec.LookPath(n.Args[0].Lit()); err == nil && isScript(path) {
-				note(path)
-			}
-		}
-	}
-}
-
 // readableFile leaves out names such as /dev/stdin, which lead to another file in each process.
 func readableFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.R_OK) == nil &&
 		!strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/proc/")
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&os.ModeSymlink != 0
 }
 
 func isScript(path string) bool {

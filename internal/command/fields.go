@@ -31,6 +31,8 @@ type splitter struct {
 	header plan.Header
 	record string
 	split  []string // for CSV
+	// absent counts the fields to sort by that records did not have.
+	absent int64
 }
 
 func (f fields) newSplitter(a *task.Attempt) *splitter {
@@ -111,7 +113,11 @@ func (s *splitter) newOrdering(by []Field) (ordering, error) {
 func (o ordering) appendKey(dst []byte, s *splitter) ([]byte, error) {
 	for i, f := range o.by {
 		start := len(dst)
-		switch text, _ := s.field(o.places[i]); {
+		text, ok := s.field(o.places[i])
+		if !ok {
+			s.absent++
+		}
+		switch {
 		case !f.Numeric:
 			dst = codec.AppendText(dst, text)
 		case strings.TrimSpace(text) == "":
@@ -128,6 +134,14 @@ func (o ordering) appendKey(dst []byte, s *splitter) ([]byte, error) {
 		}
 	}
 	return dst, nil
+}
+
+// sendAll reads a stream. It counts absent fields, since a wrong separator otherwise leaves records unsorted without a word.
+func (s *splitter) sendAll(a *task.Attempt, in stream, send func(string, struct{})) error {
+	if err := in.records(send); err != nil || s.absent == 0 {
+		return err
+	}
+	return a.Count("fields to sort by that were missing (see --separator and --format)", s.absent)
 }
 
 func (s *splitter) badNumber(text string, cause error) error {

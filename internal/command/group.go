@@ -27,7 +27,7 @@ func (g grouping) send(a *task.Attempt, in stream, w *shuffle.Writer) error {
 		return err
 	}
 	var key []byte
-	return in.records(func(record string, _ struct{}) {
+	return s.sendAll(a, in, func(record string, _ struct{}) {
 		s.load(record)
 		switch group := s.key(); {
 		case g.inPlace():

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,6 +68,8 @@ func (v invocation) pipe(a *task.Attempt, in blockSource, out func(text string) 
 	return out(string(c.unfinished) + "\n")
 }
 
+var pythonFrame = regexp.MustCompile(`(?m)^ *File ".*", line \d+`)
+
 // verdict judges a command that ended by itself.
 func (c *child) verdict() error {
 	state, name := c.cmd.ProcessState, c.script.name()
@@ -76,19 +80,25 @@ func (c *child) verdict() error {
 			Hint:    "end the command with: wait",
 		}
 	}
-	if c.script.succeeded(state) {
+	code, printed := state.ExitCode(), c.printed.Tail()
+	allowed := slices.Contains(c.script.okExit, code)
+	// A Python crash has the status that grep has for no match.
+	crashed := code == 1 && pythonFrame.MatchString(printed)
+	if c.script.succeeded(state) || allowed && !crashed {
 		return c.noteSuccess()
 	}
 	failure := process.Explain(name, state)
-	switch code, printed := state.ExitCode(), c.printed.Tail(); {
-	case (code == 126 || code == 127) && c.script.text == c.script.source:
-		failure.Blame = plan.Permanent // the shell could not start a program, and no item is part of its name
-	case code == 1 && (printed == "" || strings.Contains(c.script.text, "grep")):
-		failure.Hint = "if 1 only means that nothing matched, as with grep, add --ok-exit 1"
-	case process.BrokePipe(state):
-		failure.Hint = "a pipeline was cut short, so what follows its && did not run; use ; there"
+	switch {
 	case strings.Contains(printed, "BrokenPipeError"):
 		failure.Hint = "Python takes a closed pipe for an error; call signal.signal(signal.SIGPIPE, signal.SIG_DFL)"
+	case allowed:
+		failure.Message += " and a Python traceback, which --ok-exit does not excuse"
+	case (code == 126 || code == 127) && c.script.text == c.script.source:
+		failure.Blame = plan.Permanent // the shell could not start a program, and no item is part of its name
+	case code == 1 && !crashed && (printed == "" || strings.Contains(c.script.text, "grep")):
+		failure.Hint = "if 1 only means that nothing matched, as with grep, add --ok-exit 1"
+	case process.BrokePipe(state):
+		failure.Hint = "a pipeline was cut short, so what follows it under && or set -e did not run; if nothing does, add --ok-exit 141"
 	}
 	return &failure
 }

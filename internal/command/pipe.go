@@ -1,14 +1,22 @@
 package command
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-type pipe struct{ r, w *os.File }
+type pipe struct {
+	r, w *os.File
+	// counting makes one step of taking bytes out and adding them to taken.
+	counting sync.Mutex
+	taken    int64
+}
 
 func (p *pipe) open() (err error) {
 	if p.r, p.w, err = os.Pipe(); err != nil {
@@ -25,6 +33,34 @@ func (p *pipe) unread() (n int64, err error) {
 		return err
 	})
 	return n, err
+}
+
+// Read reads as from p.r, and keeps count for written.
+func (p *pipe) Read(buffer []byte) (n int, err error) {
+	raw, err := p.r.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	waitErr := raw.Read(func(fd uintptr) bool {
+		p.counting.Lock()
+		defer p.counting.Unlock()
+		n, err = unix.Read(int(fd), buffer) // it never blocks
+		n = max(n, 0)
+		p.taken += int64(n)
+		return !errors.Is(err, unix.EAGAIN)
+	})
+	if n == 0 {
+		return 0, cmp.Or(waitErr, err, io.EOF)
+	}
+	return n, nil
+}
+
+// written returns exactly how many bytes have gone into the pipe.
+func (p *pipe) written() (int64, error) {
+	p.counting.Lock()
+	defer p.counting.Unlock()
+	unread, err := p.unread()
+	return p.taken + unread, err
 }
 
 // hasWriter is false once every process has closed the pipe's other end.

@@ -31,10 +31,23 @@ func expanded(word *syntax.Word) []string {
 // preflight says why a program of the script's first pipeline cannot start. Later ones are
 // left alone: what comes before them may change the folder or the PATH, or build them.
 func (s *script) preflight() error {
-	if s.tree == nil || len(s.tree.Stmts) == 0 {
+	switch {
+	case s.tree == nil:
+		return s.checkSyntax()
+	case len(s.tree.Stmts) == 0:
 		return nil
 	}
 	return s.checkStatement(s.tree.Stmts[0])
+}
+
+// checkSyntax has the shell read the script without running it.
+func (s *script) checkSyntax() error {
+	said, err := exec.Command(s.shell.path, "-n", "-c", s.text, filepath.Base(s.shell.path)).CombinedOutput()
+	if _, refused := errors.AsType[*exec.ExitError](err); refused {
+		cause, _, _ := strings.Cut(string(said), "\n")
+		return cannotRun(s.name(), "it is not valid shell: "+cause, "")
+	}
+	return err
 }
 
 func (s *script) checkStatement(statement *syntax.Stmt) error {

@@ -45,7 +45,7 @@ func Program(spec Spec) (task.Program, error) {
 			return task.Program{}, err
 		}
 	}
-	b.fields = fields{csv: spec.CSV && !spec.hasMapper(), separator: spec.Separator, keyFields: spec.KeyFields, decimalComma: spec.DecimalComma}
+	b.fields = fields{csv: spec.CSV && !spec.hasMapper(), separator: spec.Separator, keyFields: max(spec.KeyFields, 1), decimalComma: spec.DecimalComma}
 	b.addPhases()
 	return b.program(), nil
 }

@@ -1,11 +1,11 @@
 package command
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -30,7 +30,7 @@ type script struct {
 	shell  shell
 	text   string       // as typed
 	source string       // as run
-	tree   *syntax.File // nil if it does not parse, which is then the shell's to report
+	tree   *syntax.File // nil if it does not parse, in which case the shell has the last word
 	okExit []int
 
 	hasPipe bool
@@ -39,13 +39,6 @@ type script struct {
 	// writesLate is true if it uses >(...), which the shell does not wait for, and nothing else in the background.
 	writesLate bool
 }
-
-const (
-	itemMark = "{}"
-	// itemStandIn is as long as the mark, and parses wherever a word does.
-	itemStandIn  = "__"
-	itemVariable = "QUERN_ITEM"
-)
 
 func (b *builder) script(text string) *script {
 	if text == "" {
@@ -58,17 +51,20 @@ func (b *builder) script(text string) *script {
 		return s
 	}
 	s.tree, s.hasPipe = tree, holdsPipe(tree)
-	var substitutes, backgrounds bool
+	var substitutes, backgrounds, errexit bool
 	for node := range syntax.Preorder(tree) {
 		switch n := node.(type) {
 		case *syntax.Stmt:
 			backgrounds = backgrounds || n.Background
 		case *syntax.BinaryCmd:
 			s.pipeGuards = s.pipeGuards || n.Op == syntax.AndStmt && holdsPipe(n.X)
+		case *syntax.CallExpr:
+			errexit = errexit || setsErrexit(n)
 		case *syntax.ProcSubst:
 			substitutes = substitutes || n.Op == syntax.CmdOut
 		}
 	}
+	s.pipeGuards = s.pipeGuards || errexit && pipesBeforeEnd(tree)
 	s.writesLate = substitutes && !backgrounds
 	return s
 }
@@ -84,74 +80,50 @@ func holdsPipe(root syntax.Node) bool {
 
 func isPipe(n *syntax.BinaryCmd) bool { return n.Op == syntax.Pipe || n.Op == syntax.PipeAll }
 
-// takeItem turns each {} into a reference to a variable, so that an item is never shell text.
-// Inside single quotes, where it is more likely awk's or Python's, only '{}' alone counts.
-func (s *script) takeItem() error {
-	if s.tree == nil {
-		return errors.New("--each: the command is not valid shell")
-	}
-	const bare, quoted = "${" + itemVariable + "}", `"${` + itemVariable + `}"`
-	edits := map[int][2]string{} // by offset: the old text and the new
-	mark := func(parts []syntax.WordPart, replacement string) {
-		for _, part := range parts {
-			start, end := int(part.Pos().Offset()), int(part.End().Offset())
-			_, literal := part.(*syntax.Lit)
-			for at := start; at < min(end, len(s.text)); at++ {
-				if _, done := edits[at]; !done && literal && strings.HasPrefix(s.text[at:], itemMark) {
-					edits[at] = [2]string{itemMark, replacement}
-				}
-			}
-			if _, single := part.(*syntax.SglQuoted); single && s.text[start:end] == "'{}'" {
-				edits[start] = [2]string{"'{}'", quoted}
-			}
+// setsErrexit is true of set -e, in any of its spellings.
+func setsErrexit(call *syntax.CallExpr) bool {
+	return len(call.Args) > 0 && call.Args[0].Lit() == "set" && slices.ContainsFunc(call.Args, func(arg *syntax.Word) bool {
+		option := arg.Lit()
+		return option == "errexit" || strings.HasPrefix(option, "-") && strings.Contains(option, "e")
+	})
+}
+
+// pipesBeforeEnd is true if anything may follow one of the script's pipelines.
+func pipesBeforeEnd(tree *syntax.File) bool {
+	for i, statement := range tree.Stmts {
+		if _, plain := statement.Cmd.(*syntax.BinaryCmd); holdsPipe(statement) && (!plain || i < len(tree.Stmts)-1) {
+			return true
 		}
 	}
-	for node := range syntax.Preorder(s.tree) {
-		switch n := node.(type) {
-		case *syntax.Redirect:
-			if n.Hdoc != nil {
-				mark(n.Hdoc.Parts, bare)
-			}
-		case *syntax.DblQuoted:
-			mark(n.Parts, bare)
-		case *syntax.Word:
-			mark(n.Parts, quoted)
-		}
-	}
-	var source strings.Builder
-	for at := 0; at < len(s.text); {
-		edit, ok := edits[at]
-		if !ok {
-			edit = [2]string{s.text[at : at+1], s.text[at : at+1]}
-		}
-		source.WriteString(edit[1])
-		at += len(edit[0])
-	}
-	if s.source = source.String(); !strings.Contains(s.source, itemVariable) && !strings.Contains(s.source, "QUERN_INPUT_FILE") {
-		return fmt.Errorf("--each: put %s, outside single quotes, where the item goes", itemMark)
-	}
-	return nil
+	return false
 }
 
 // unmask follows a pipeline. pipefail gives the status of the last program that failed,
-// so one that was only cut off by SIGPIPE would hide a real failure before it.
+// so one whose status is harmless, as SIGPIPE's is, would hide a real failure before it.
 const unmask = `
+
 set -- "$?" "${PIPESTATUS[@]}"
-if [ "$1" = 141 ]; then for status; do case $status in 0|141) ;; *) exit "$status";; esac; done; fi
+case $1 in %[1]s) for status; do case $status in 0|%[1]s) ;; *) exit "$status";; esac; done;; esac
 exit "$1"`
 
 func (s *script) command() *exec.Cmd {
-	switch {
-	case !s.shell.bash:
+	if !s.shell.bash {
 		return exec.Command(s.shell.path, "-c", s.source)
-	case s.hasPipe && s.tree != nil:
-		return exec.Command(s.shell.path, "-o", "pipefail", "-c", s.source+"\n"+unmask, "bash")
 	}
-	return exec.Command(s.shell.path, "-o", "pipefail", "-c", s.source, "bash")
+	source := s.source
+	if s.hasPipe && s.tree != nil {
+		harmless := "141"
+		for _, status := range s.okExit {
+			harmless += "|" + strconv.Itoa(status)
+		}
+		source += fmt.Sprintf(unmask, harmless)
+	}
+	return exec.Command(s.shell.path, "-o", "pipefail", "-c", source, "bash")
 }
 
+// succeeded forgives SIGPIPE only where it cut nothing short but a pipeline of the script's own.
 func (s *script) succeeded(state *os.ProcessState) bool {
-	return state.Success() || slices.Contains(s.okExit, state.ExitCode()) || process.BrokePipe(state) && !s.pipeGuards
+	return state.Success() || process.BrokePipe(state) && s.hasPipe && !s.pipeGuards
 }
 
 // name is the command, short enough for a message.

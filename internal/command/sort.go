@@ -28,7 +28,7 @@ func sortPhase(f fields, by []Field, ranged, unique bool) phase {
 			return err
 		}
 		var key []byte
-		return in.records(func(record string, _ struct{}) {
+		return s.sendAll(a, in, func(record string, _ struct{}) {
 			s.load(record)
 			if key, err = order.appendKey(key[:0], s); err != nil {
 				a.Fail(err)

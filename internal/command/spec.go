@@ -19,16 +19,17 @@ type Spec struct {
 	OkExit                     []int
 	SideFiles                  []string
 
-	KeyFields      int
+	KeyFields      int // 1 if it is 0
 	Separator      string
 	ThenBy, SortBy []Field
 	Sort, Unique   bool
 	ByKey          bool
 	DecimalComma   bool
 
-	CSV       bool
-	Delimiter string
-	HeaderRow int
+	// Lines and CSV are both false if no format is named.
+	Lines, CSV bool
+	Delimiter  string
+	HeaderRow  int
 }
 
 // A Field is something to sort by.
@@ -73,6 +74,15 @@ func (s Spec) namedColumns() (names []string) {
 // check refuses flags that contradict each other, or that would be ignored.
 func (s Spec) check() error {
 	_, knownOperation := operations[s.Aggregate]
+	var (
+		runs    = s.hasMapper() || s.Reduce != ""
+		keyed   = s.reduces() || s.ByKey || len(s.ThenBy) > 0 && len(s.SortBy) == 0
+		divides = keyed || len(s.SortBy) > 0
+		// Rows stay rows until a command has printed lines.
+		onlyRows = s.CSV && !s.hasMapper() && (s.Reduce == "" || len(s.SortBy) == 0 && !s.ByKey)
+		numeric  = s.Aggregate != "" && s.Aggregate != "count" ||
+			slices.ContainsFunc(slices.Concat(s.ThenBy, s.SortBy), func(f Field) bool { return f.Numeric })
+	)
 	for _, rule := range []struct {
 		broken bool
 		text   string
@@ -87,6 +97,13 @@ func (s Spec) check() error {
 		{s.ItemTimeout != 0 && s.Each == "", "--item-timeout needs --each; for other commands see --task-timeout"},
 		{s.ItemTimeout < 0, "--item-timeout cannot be negative"},
 		{s.Each != "" && s.CSV, "--each does not read its items, so it takes no CSV options or column names"},
+		{s.Lines && s.CSV, "--format lines has no --delimiter, --header-row or column names; see --separator"},
+		{s.KeyFields > 0 && !keyed, "--key needs --reduce, --aggregate, --then-by or --by-key; --sort and --unique take whole lines, and --sort-by a column"},
+		{s.Separator != "\t" && onlyRows, "--separator divides lines; for the fields of CSV see --delimiter"},
+		{s.Separator != "\t" && !divides, "--separator needs something that reads fields: --reduce, --aggregate, --sort-by, --then-by or --by-key"},
+		{s.DecimalComma && !numeric, "--decimal-comma needs numbers: add :n to a column, or --aggregate sum, min or max"},
+		{len(s.OkExit)+len(s.SideFiles) > 0 && !runs, "--ok-exit and --file need a command"},
+		{slices.ContainsFunc(s.OkExit, func(status int) bool { return status < 0 || status > 255 }), "--ok-exit takes a status from 0 to 255"},
 		{s.Separator == "" || strings.Contains(s.Separator, "\n"), "--separator cannot be empty or hold a newline"},
 		{strings.ContainsAny(s.Delimiter, "\"\r\n"), "--delimiter cannot hold a quote or a line end"},
 		{

@@ -86,9 +86,8 @@ func (c *child) readOutput(out func(text string) error) error {
 	for {
 		pending = slices.Grow(pending, blockSize/2)
 		have := len(pending)
-		n, err := c.stdout.r.Read(pending[have:min(cap(pending), have+blockSize)])
+		n, err := c.stdout.Read(pending[have:min(cap(pending), have+blockSize)])
 		pending = pending[:have+n]
-		c.readBytes.Add(int64(n))
 		switch {
 		case atEnd(err):
 			c.unfinished = pending

@@ -1,0 +1,77 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	itemMark = "{}"
+	// itemStandIn is as long as the mark, parses wherever a word does, and is no part of a variable's name.
+	itemStandIn  = "¤"
+	itemVariable = "QUERN_ITEM"
+)
+
+// takeItem turns each {} into a reference to a variable, so that an item is never shell text.
+// Inside single quotes, where it is more likely awk's or Python's, only '{}' alone counts.
+func (s *script) takeItem() error {
+	if s.tree == nil {
+		return cmp.Or(s.checkSyntax(), errors.New("--each: the command is too unusual to find {} in; put it in a script"))
+	}
+	const bare, quoted = "${" + itemVariable + "}", `"${` + itemVariable + `}"`
+	edits := map[int][2]string{} // by offset: the old text and the new
+	mark := func(parts []syntax.WordPart, replacement string) {
+		for _, part := range parts {
+			start, end := int(part.Pos().Offset()), int(part.End().Offset())
+			_, literal := part.(*syntax.Lit)
+			for at := start; at < min(end, len(s.text)); at++ {
+				if _, done := edits[at]; !done && literal && strings.HasPrefix(s.text[at:], itemMark) && !escaped(s.text[start:at]) {
+					edits[at] = [2]string{itemMark, replacement}
+				}
+			}
+			if _, single := part.(*syntax.SglQuoted); single && s.text[start:end] == "'{}'" {
+				edits[start] = [2]string{"'{}'", quoted}
+			}
+		}
+	}
+	for node := range syntax.Preorder(s.tree) {
+		switch n := node.(type) {
+		case *syntax.Redirect:
+			if n.Hdoc != nil && literalHeredoc(n) {
+				mark(n.Hdoc.Parts, itemMark)
+			} else if n.Hdoc != nil {
+				mark(n.Hdoc.Parts, bare)
+			}
+		case *syntax.DblQuoted:
+			mark(n.Parts, bare)
+		case *syntax.Word:
+			mark(n.Parts, quoted)
+		}
+	}
+	var source strings.Builder
+	for at := 0; at < len(s.text); {
+		edit, ok := edits[at]
+		if !ok {
+			edit = [2]string{s.text[at : at+1], s.text[at : at+1]}
+		}
+		source.WriteString(edit[1])
+		at += len(edit[0])
+	}
+	if s.source = source.String(); !strings.Contains(s.source, itemVariable) && !strings.Contains(s.source, "QUERN_INPUT_FILE") {
+		return fmt.Errorf("--each: put %s, outside single quotes, where the item goes", itemMark)
+	}
+	return nil
+}
+
+// literalHeredoc is true if a here-document's end word is quoted, so that nothing in it is expanded.
+func literalHeredoc(r *syntax.Redirect) bool {
+	end := r.Word.Lit()
+	return end == "" || strings.Contains(end, `\`)
+}
+
+// escaped is true if what follows text has a backslash of its own before it.
+func escaped(text string) bool { return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1 }
