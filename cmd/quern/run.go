@@ -61,6 +61,9 @@ func build(spec command.Spec, options *driver.Options) (task.Program, error) {
 		return task.Program{}, cli.Usagef("files in $QUERN_OUTPUT_DIR need a place; name one with -o")
 	}
 	if spec.Each != "" {
+		if options.SplitSize > 0 || options.LinesPerTask > 0 {
+			return task.Program{}, cli.Usagef("--each makes a task of each item, so it takes no --split-size or --lines-per-task")
+		}
 		// Items differ in length, may have effects, and show no progress by reading.
 		if options.NoBackups = true; options.TaskTimeout == cli.DefaultTaskTimeout {
 			options.TaskTimeout = 0

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/quern-mr/quern/internal/plan"
 )
 
 const (
@@ -39,6 +42,7 @@ func (s *script) takeItem() error {
 		}
 	}
 	for node := range syntax.Preorder(s.tree) {
+		s.computes = s.computes || isArithmetic(node) && holdsItem(node)
 		switch n := node.(type) {
 		case *syntax.Redirect:
 			if n.Hdoc != nil && literalHeredoc(n) {
@@ -63,6 +67,36 @@ func (s *script) takeItem() error {
 	}
 	if s.source = source.String(); !strings.Contains(s.source, itemVariable) && !strings.Contains(s.source, "QUERN_INPUT_FILE") {
 		return fmt.Errorf("--each: put %s, outside single quotes, where the item goes", itemMark)
+	}
+	return nil
+}
+
+func isArithmetic(node syntax.Node) bool {
+	switch n := node.(type) {
+	case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.CStyleLoop, *syntax.LetClause:
+		return true
+	case *syntax.BinaryTest:
+		return slices.Contains([]string{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}, n.Op.String())
+	}
+	return false
+}
+
+// holdsItem does not look into commands, for which the item is a word again.
+func holdsItem(root syntax.Node) (found bool) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if literal, ok := node.(*syntax.Lit); ok && strings.Contains(literal.Value, itemStandIn) {
+			found = true
+		}
+		_, command := node.(*syntax.CmdSubst)
+		return !command
+	})
+	return found
+}
+
+// checkItem keeps an item from being run as part of an expression.
+func (s *script) checkItem(item string) error {
+	if s.computes && strings.Trim(item, "+-0123456789 ") != "" {
+		return &plan.Failure{Blame: plan.UserCode, Message: fmt.Sprintf("%s computes with its item, but %.80q is not a whole number", s.name(), item)}
 	}
 	return nil
 }

@@ -33,7 +33,9 @@ type script struct {
 	tree   *syntax.File // nil if it does not parse, in which case the shell has the last word
 	okExit []int
 
-	hasPipe bool
+	// computes is true if the item is part of an arithmetic expression, where bash would run what it holds.
+	computes bool
+	hasPipe  bool
 	// pipeGuards is true if what follows a pipeline runs only if that succeeds.
 	pipeGuards bool
 	// writesLate is true if it uses >(...), which the shell does not wait for, and nothing else in the background.

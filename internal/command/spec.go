@@ -94,6 +94,7 @@ func (s Spec) check() error {
 		{s.Combine != "" && s.CSV && !s.hasMapper(), "--combine needs lines; give a --map that makes them from the CSV"},
 		{s.Aggregate != "" && len(s.ThenBy) > 0, "--then-by orders a key's lines, which --aggregate folds; --sort-by orders the results"},
 		{s.PerFile && s.Map == "", "--per-file needs --map"},
+		{!s.PerFile && strings.Contains(s.Map, "QUERN_INPUT_FILE"), "QUERN_INPUT_FILE needs --per-file, since a task may read several files"},
 		{s.ItemTimeout != 0 && s.Each == "", "--item-timeout needs --each; for other commands see --task-timeout"},
 		{s.ItemTimeout < 0, "--item-timeout cannot be negative"},
 		{s.Each != "" && s.CSV, "--each does not read its items, so it takes no CSV options or column names"},

@@ -120,6 +120,9 @@ func (b *builder) eachItem(a *task.Attempt) blockSource {
 			if isFile := item.Modified != 0; isFile && strings.HasPrefix(path, "-") {
 				path = "./" + path // or it would be taken for an option
 			}
+			if err := b.mapper.checkItem(path); err != nil {
+				return err
+			}
 			run := invocation{script: b.mapper, evenIfEmpty: true, timeout: b.ItemTimeout, env: []string{itemVariable + "=" + path, "QUERN_INPUT_FILE=" + path}}
 			return run.pipe(a, noBlocks, each)
 		})
