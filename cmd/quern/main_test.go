@@ -19,7 +19,13 @@ import (
 	"github.com/quern-mr/quern/internal/doctest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"quern": main}) }
+func TestMain(m *testing.M) {
+	// Under the race detector, each process would otherwise sleep for a second as it exits.
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"); err != nil {
+		panic(err)
+	}
+	testscript.Main(m, map[string]func(){"quern": main})
+}
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
