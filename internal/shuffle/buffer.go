@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	// sortBytes is what sorting takes for each record: its entry, and a spare one to move it through.
-	sortBytes = 2 * 16
-	maxChunk  = 32 << 10
+	// sortBytes is what sorting takes for each record: its entry, a spare one to move it through, and a digit.
+	sortBytes  = 2*entryBytes + 2
+	entryBytes = 16
+	maxChunk   = 8 << 10
 )
 
 // A buffer holds each partition's records, in the order they came, in chunks of its own.
@@ -71,6 +72,7 @@ func (b *buffer) makeRoom(p *partition, size int) bool {
 		p.full = append(p.full, span{p.start, p.end})
 		p.start, p.end = b.used, b.used
 	}
+	clear(b.memory[b.used:][:b.chunkSize]) // brings it into the cache at once, and without reading it
 	b.used += grow
 	p.limit = b.used
 	return true
@@ -79,12 +81,16 @@ func (b *buffer) makeRoom(p *partition, size int) bool {
 // index makes a partition's entries. Their tags, which are offsets, ascend in the order that the records came.
 func (b *buffer) index(p *partition) []entry {
 	data := b.memory[:b.used]
-	all := simd.View[entry](b.memory[(b.used+slack+alignment-1)&^(alignment-1):])
-	b.sorter.spare, b.sorter.data = all[p.records:], data
+	free := b.memory[(b.used+slack+alignment-1)&^(alignment-1):]
+	all := simd.View[entry](free)
+	b.sorter.data, b.sorter.spare, b.sorter.digits = data, all[p.records:], simd.View[uint16](free[2*entryBytes*p.records:])
 	n := 0
 	for _, chunk := range append(p.full, span{p.start, p.end}) {
 		for at := chunk.start; at < chunk.end; n++ {
-			key, value, end := parseRecord(data, at)
+			key, value, end, ok := parseShortRecord(data, at)
+			if !ok {
+				key, value, end = parseLongRecord(data, at)
+			}
 			all[n] = newEntry(data, key, value, uint32(at))
 			at = end
 		}
@@ -102,22 +108,20 @@ func (b *buffer) writeSorted(index int, out *fileWriter) error {
 	b.sorter.sort(entries, 0, 0)
 
 	// Ask for one batch of records while copying the one before.
-	const batch, cacheLine = 32, 64
-	var ahead [2 * batch]uint32
+	const batch, cacheLine, mostLines = 32, 64, 4
+	var ahead [mostLines * batch]uint32
 	data := b.memory[:b.used]
-	reach := uint32(min(b.used/len(b.partitions)/p.records, 2*cacheLine))
-	for len(entries) > 0 && out.err == nil {
-		now := entries[:min(batch, len(entries))]
-		entries = entries[len(now):]
-		next := entries[:min(batch, len(entries))]
-		for i, e := range next {
-			ahead[2*i], ahead[2*i+1] = e.tag(), e.tag()+reach
+	reach := uint32(min(max(b.used/len(b.partitions)/p.records, slack), (mostLines-1)*cacheLine))
+	for i := 0; i < len(entries) && out.err == nil; i += batch {
+		end, wanted := min(i+batch, len(entries)), ahead[:0]
+		for _, e := range entries[end:min(end+batch, len(entries))] {
+			for offset := uint32(0); offset < reach; offset += cacheLine {
+				wanted = append(wanted, e.tag()+offset)
+			}
+			wanted = append(wanted, e.tag()+reach)
 		}
-		simd.Prefetch(data, ahead[:2*len(next)])
-		for _, e := range now {
-			key, value, end := parseRecord(data, int(e.tag()))
-			out.add(data, int(e.tag()), key, value, end)
-		}
+		simd.Prefetch(data, wanted)
+		out.addSorted(data, entries[i:end], entries[max(i-1, 0)])
 	}
 	return out.err
 }

@@ -31,11 +31,11 @@ type fileWriter struct {
 	written int64
 	err     error
 
-	block            int // where the open block starts in out
-	last, key, value int // where its last record and that record's parts do; last is 0 if it has none
-	folding          bool
-	scratch          []byte
-	records          int64
+	block   int // where the open block starts in out
+	last    int // where its last record does, or 0
+	folding bool
+	scratch []byte
+	records int64
 
 	runStart int64
 	largest  int
@@ -71,7 +71,7 @@ func writeFile(w *fileWriter, path string, fill func() error) (result plan.Shuff
 // add appends the stored record data[start:end], whose parts start at key and value.
 func (w *fileWriter) add(data []byte, start, key, value, end int) {
 	if w.folder != nil && w.last != 0 {
-		if bytes.Equal(data[key:value], w.out[w.key:w.value]) {
+		if lastKey, _ := w.lastRecord(); bytes.Equal(data[key:value], lastKey) {
 			w.fold(data[value:end])
 			return
 		}
@@ -86,15 +86,46 @@ func (w *fileWriter) add(data []byte, start, key, value, end int) {
 		w.sampler.see(w.records, data[key:value])
 	}
 	w.records++
-	at := len(w.out)
-	w.last, w.key, w.value = at, at+key-start, at+value-start
-	if end-start <= slack && at+slack <= cap(w.out) {
-		to, from := (*[slack]byte)(w.out[at:at+slack]), (*[slack]byte)(data[start:start+slack])
-		*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:]) // any more at once is a call
-		w.out = w.out[:at+end-start]
-	} else {
-		w.out = append(w.out, data[start:end]...)
+	w.last = len(w.out)
+	w.out = append(w.out, data[start:end]...)
+}
+
+// addSorted is add for the records of some entries. It only copies, but for the few that need more:
+// those that may repeat a key, start a block or be sampled.
+func (w *fileWriter) addSorted(data []byte, entries []entry, previous entry) {
+	for i := 0; i < len(entries); i++ {
+		out, last, first, stop := w.out, w.last, i, len(entries)
+		if w.folding {
+			stop = i
+		} else if w.sampler != nil {
+			stop = i + int(min(w.sampler.gap(w.records), int64(stop-i)))
+		}
+		for limit := min(w.block+blockSize, cap(out)-slack); i < stop && len(out) < limit; i++ {
+			start := int(entries[i].tag())
+			_, _, end, short := parseShortRecord(data, start)
+			if !short || w.folder != nil && entries[i].samePrefix(previous) {
+				break
+			}
+			if previous, last = entries[i], len(out); end-start > slack {
+				out = append(out, data[start:end]...)
+				continue
+			}
+			to, from := (*[slack]byte)(out[last:last+slack]), (*[slack]byte)(data[start:start+slack])
+			*(*[16]byte)(to[:]) = [16]byte(from[:]) // any more at once is a call
+			*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+			out = out[:last+end-start]
+		}
+		if w.out, w.last, w.records = out, last, w.records+int64(i-first); i < len(entries) {
+			previous = entries[i]
+			key, value, end := parseRecord(data, int(previous.tag()))
+			w.add(data, int(previous.tag()), key, value, end)
+		}
 	}
+}
+
+func (w *fileWriter) lastRecord() (key, value []byte) {
+	keyAt, valueAt, end := parseRecord(w.out, w.last)
+	return w.out[keyAt:valueAt], w.out[valueAt:end]
 }
 
 // addLarge appends the only record of a run, with one copy and no room to spare.
@@ -106,7 +137,8 @@ func (w *fileWriter) addLarge(key string, value []byte) {
 
 func (w *fileWriter) fold(value []byte) {
 	if !w.folding {
-		w.folder.Start(w.out[w.value:])
+		_, first := w.lastRecord()
+		w.folder.Start(first)
 		w.folding = true
 	}
 	w.folder.Add(value)
@@ -114,13 +146,13 @@ func (w *fileWriter) fold(value []byte) {
 
 // settle gives the last record the value that has been folded for its key.
 func (w *fileWriter) settle() {
-	keyLen := w.value - w.key
-	w.scratch = w.folder.Append(append(w.scratch[:0], w.out[w.key:w.value]...))
+	key, _ := w.lastRecord()
+	keyLen := len(key)
+	w.scratch = w.folder.Append(append(w.scratch[:0], key...))
 	if len(w.scratch) > MaxRecord {
 		w.err = tooLarge(len(w.scratch))
 	}
 	w.out = appendRecord(w.out[:w.last], simd.String(w.scratch[:keyLen]), w.scratch[keyLen:])
-	w.key, w.value, _ = parseRecord(w.out, w.last)
 	w.folding = false
 }
 
@@ -154,7 +186,8 @@ func (w *fileWriter) addFence(body int) {
 	separator := first[:min(len(first), commonPrefix(w.previous, first)+1)]
 	w.fences = binary.AppendUvarint(w.fences, uint64(w.offset()))
 	w.fences = append(binary.AppendUvarint(w.fences, uint64(len(separator))), separator...)
-	w.previous = append(w.previous[:0], bounded(w.out[w.key:w.value])...)
+	last, _ := w.lastRecord()
+	w.previous = append(w.previous[:0], bounded(last)...)
 }
 
 // offset is where the open block starts in the file.

@@ -25,8 +25,9 @@ const (
 	indexEntry    = 20 + checksumBytes
 	footerBytes   = len(magic) + 16 + checksumBytes
 
-	// A block ends with the first record that takes it past blockSize.
-	blockSize = 64 << 10
+	// A block ends with the first record that takes it past blockSize. It is small,
+	// so that the current blocks of all runs in a merge stay in cache.
+	blockSize = 16 << 10
 	// MaxRecord is the most bytes that a key and its value can have together.
 	MaxRecord = 1 << 30
 	maxBlock  = blockSize + maxRecordHeader + MaxRecord

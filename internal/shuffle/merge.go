@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"errors"
+	"syscall"
 
 	"github.com/quern-mr/quern/internal/plan"
 )
@@ -75,7 +76,9 @@ func openSome(space Workspace, runs []Run) (m *Merger, rest []Run, err error) {
 		} else {
 			err = errors.Join(err, c.close())
 		}
-		if err != nil {
+		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) { // no fault of the file's
+			m.err = err
+		} else if err != nil {
 			m.err = &ReadError{runs[0].File, err}
 		} else if full {
 			break

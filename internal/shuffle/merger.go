@@ -38,7 +38,12 @@ func (m *Merger) Next() bool {
 		m.previousKey = c.block[c.key:c.value]
 	}
 	index := winner.tag()
-	winner = m.advance(c, index)
+	if key, value, end, short := parseShortRecord(c.block, c.end); short && end <= len(c.block) {
+		c.start, c.key, c.value, c.end = c.end, key, value, end
+		winner = newEntry(c.block, key, value, index)
+	} else {
+		winner = m.advance(c, index)
+	}
 
 	tree := m.tree
 	for i := (uint(len(tree)) + uint(index)) / 2; i > 0; i /= 2 {

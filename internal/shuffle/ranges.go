@@ -19,8 +19,11 @@ type sampler struct {
 	positions []int64
 }
 
+// gap counts the records from a position on that are not sampled.
+func (s *sampler) gap(position int64) int64 { return -(position + s.phase) & (s.stride - 1) }
+
 func (s *sampler) see(position int64, key []byte) {
-	if (position+s.phase)&(s.stride-1) == 0 {
+	if s.gap(position) == 0 {
 		s.keep(position, key)
 	}
 }
@@ -36,7 +39,7 @@ func (s *sampler) keep(position int64, key []byte) {
 	s.stride *= 2
 	kept := 0
 	for i, position := range s.positions {
-		if (position+s.phase)&(s.stride-1) == 0 {
+		if s.gap(position) == 0 {
 			s.keys[kept], s.positions[kept] = s.keys[i], position
 			kept++
 		}

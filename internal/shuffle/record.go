@@ -25,12 +25,17 @@ func appendRecord(dst []byte, key string, value []byte) []byte {
 // parseRecord returns where the key, the value and the next record start.
 // If the record is malformed, end is past the end of data.
 func parseRecord(data []byte, at int) (key, value, end int) {
-	header := data[at : at+2]
-	if header[0]|header[1] >= 0x80 {
-		return parseLongRecord(data, at)
+	if key, value, end, ok := parseShortRecord(data, at); ok {
+		return key, value, end
 	}
+	return parseLongRecord(data, at)
+}
+
+// parseShortRecord is the usual half of parseRecord, and unlike it small enough to be inlined in a hot loop.
+func parseShortRecord(data []byte, at int) (key, value, end int, ok bool) {
+	header := data[at : at+2]
 	value = at + 2 + int(header[0])
-	return at + 2, value, value + int(header[1])
+	return at + 2, value, value + int(header[1]), header[0]|header[1] < 0x80
 }
 
 func parseLongRecord(data []byte, at int) (key, value, end int) {

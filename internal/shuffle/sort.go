@@ -20,6 +20,7 @@ const (
 type sorter struct {
 	data   []byte
 	spare  []entry
+	digits []uint16
 	counts [maxLevels][]uint32
 }
 
@@ -50,20 +51,24 @@ func (s *sorter) sort(entries []entry, depth, level int) {
 	s.insertionSort(entries[small:], depth, level)
 }
 
-// A digit is two runs of bits from one word of an entry. Two, because text varies in only
-// some bits of each byte: decimal digits in four.
+// A digit is up to three runs of bits from one word of an entry, packed together.
+// Text varies in only some bits of each byte: decimal digits in four.
 type digit struct {
-	fromLo              bool
-	highShift, lowShift uint8
-	highMask, lowMask   uint64
+	fromLo bool
+	shifts [3]uint8
+	masks  [3]uint16
 }
 
-func (d *digit) of(e entry) uint64 {
-	word := e.hi
-	if d.fromLo {
-		word = e.lo
+// extract writes the digit of each entry.
+func (d digit) extract(entries []entry, digits []uint16) {
+	s0, s1, s2, m0, m1, m2 := d.shifts[0]&63, d.shifts[1]&63, d.shifts[2]&63, d.masks[0], d.masks[1], d.masks[2]
+	for i, e := range entries {
+		word := e.hi
+		if d.fromLo {
+			word = e.lo
+		}
+		digits[i] = uint16(word>>s0)&m0 | uint16(word>>s1)&m1 | uint16(word>>s2)&m2
 	}
-	return word>>(d.highShift&63)&d.highMask | word>>(d.lowShift&63)&d.lowMask
 }
 
 // chooseDigit takes the highest bits in which the entries' prefixes differ, if there are any.
@@ -81,12 +86,20 @@ func chooseDigit(entries []entry) (d digit, ok bool) {
 		return d, false
 	}
 	width := min(bits.Len(uint(len(entries)))+1, maxDigitBits)
-	top := bits.Len64(varying)
-	high := min(bits.LeadingZeros64(^(varying << (64 - top))), width)
-	next := bits.Len64(varying & (1<<(top-high) - 1))
-	low := min(next-bits.TrailingZeros64(varying|1<<next), width-high)
-	d.highShift, d.highMask = uint8(top-high-low), (1<<high-1)<<low
-	d.lowShift, d.lowMask = uint8(next-low), 1<<low-1
+	var lengths [len(d.shifts)]int
+	for i := 0; i < len(lengths) && varying != 0 && width > 0; i++ {
+		top := bits.Len64(varying)
+		length := bits.LeadingZeros64(^(varying << (64 - top)))
+		if i == len(lengths)-1 { // the last run takes all that it can, gaps and all
+			length = top - bits.TrailingZeros64(varying)
+		}
+		lengths[i] = min(length, width)
+		d.shifts[i] = uint8(top - lengths[i])
+		width, varying = width-lengths[i], varying&(1<<d.shifts[i]-1)
+	}
+	for i, below := len(lengths)-1, 0; i >= 0; i, below = i-1, below+lengths[i] {
+		d.shifts[i], d.masks[i] = d.shifts[i]-uint8(below), (1<<lengths[i]-1)<<below
+	}
 	return d, true
 }
 
@@ -95,10 +108,12 @@ func (s *sorter) scatter(entries []entry, d digit, level int) []uint32 {
 	if s.counts[level] == nil {
 		s.counts[level] = make([]uint32, 1<<maxDigitBits)
 	}
-	places := s.counts[level][:d.highMask|d.lowMask+1]
+	places := s.counts[level][:d.masks[0]|d.masks[1]|d.masks[2]+1]
 	clear(places)
-	for _, e := range entries {
-		places[d.of(e)]++
+	digits := s.digits[:len(entries)]
+	d.extract(entries, digits)
+	for _, digit := range digits {
+		places[digit]++
 	}
 	var total uint32
 	for i, count := range places {
@@ -106,10 +121,9 @@ func (s *sorter) scatter(entries []entry, d digit, level int) []uint32 {
 		total += count
 	}
 	spare := s.spare[:len(entries)]
-	for _, e := range entries {
-		place := &places[d.of(e)]
-		spare[*place] = e
-		*place++
+	for i, e := range entries {
+		place := places[digits[i]]
+		spare[place], places[digits[i]] = e, place+1
 	}
 	copy(entries, spare)
 	return places

@@ -83,31 +83,33 @@ func NewTable[V any](space Workspace, shape Shape, rules Rules,
 // User code calls it directly: a method value would be a second call for each record.
 func (t *Table[V]) Emitter() func(key string, value V) {
 	return func(key string, value V) {
-		if len(key) > maxInlineKey || t.resting > 0 {
-			t.addUnusual(key, value)
+		a, b, ok := simd.Load15(key)
+		switch {
+		case t.resting > 0 || len(key) > maxTableKey:
+			t.resting, t.value = max(t.resting-1, 0), value
+			t.scratch = t.encode(t.scratch[:0], &t.value)
+			t.out.Add(key, t.scratch)
 			return
+		case ok:
+			b |= uint64(len(key)+1) << 56
+		default:
+			a, b = t.unusualKey(key)
 		}
-		a, b := simd.Load15(key)
-		t.queue[t.queued&(probeBatch-1)] = slot[V]{a, b | uint64(len(key)+1)<<56, value}
+		t.queue[t.queued&(probeBatch-1)] = slot[V]{a, b, value}
 		if t.queued++; t.queued == probeBatch {
 			t.probe()
 		}
 	}
 }
 
-func (t *Table[V]) addUnusual(key string, value V) {
-	if t.resting > 0 || len(key) > maxTableKey {
-		t.resting = max(t.resting-1, 0)
-		t.value = value
-		t.scratch = t.encode(t.scratch[:0], &t.value)
-		t.out.Add(key, t.scratch)
-		return
+func (t *Table[V]) unusualKey(key string) (a, b uint64) {
+	if len(key) <= maxInlineKey {
+		a, b = simd.Pad15(key)
+		return a, b | uint64(len(key)+1)<<56
 	}
-	t.queue[t.queued] = slot[V]{xxh3.HashString(key), queuedKey | uint64(len(key))<<32 | uint64(len(t.queuedKeys)), value}
+	a, b = xxh3.HashString(key), queuedKey|uint64(len(key))<<32|uint64(len(t.queuedKeys))
 	t.queuedKeys = append(t.queuedKeys, key...)
-	if t.queued++; t.queued == probeBatch {
-		t.probe()
-	}
+	return a, b
 }
 
 // home is where probing for a key starts, in a table of 1<<(64-shift) slots.

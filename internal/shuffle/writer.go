@@ -75,7 +75,7 @@ func PartitionOf(key string, n int) int {
 	return int(partition)
 }
 
-func (w *Writer) partition(key string) int {
+func (w *Writer) partitionByRules(key string) int {
 	if w.rules.Grouped {
 		key = simd.String(Group(simd.Bytes(key)))
 	}
@@ -87,13 +87,31 @@ func (w *Writer) partition(key string) int {
 
 // Add copies a record in. After an error, which Err and Finish return, it does nothing.
 func (w *Writer) Add(key string, value []byte) {
-	partition := 0
-	if w.shape.Partitions > 1 {
-		partition = w.partition(key)
+	index := 0
+	switch {
+	case w.shape.Partitions == 1:
+	case w.rules.Grouped || w.rules.Partition != nil:
+		index = w.partitionByRules(key)
+	default:
+		index = PartitionOf(key, w.shape.Partitions)
 	}
-	if !w.buffer.add(partition, key, value) {
-		w.overflow(partition, key, value)
+	b := w.buffer
+	p := &b.partitions[index]
+	first, second, short := simd.Load15(key)
+	if !short || len(value) > 8 || cap(value) < 8 || p.limit-p.end < slack || p.records == b.sortable {
+		if !b.add(index, key, value) {
+			w.overflow(index, key, value)
+		}
+		return
 	}
+	// A short key and a number are stored as whole words, with no call and no branch on their lengths.
+	record := (*[slack]byte)(b.memory[p.end:])
+	record[0], record[1] = byte(len(key)), byte(len(value))
+	binary.LittleEndian.PutUint64(record[2:], first)
+	binary.LittleEndian.PutUint64(record[10:], second)
+	*(*[8]byte)(record[2+len(key):]) = [8]byte(value[:8])
+	p.end += 2 + len(key) + len(value)
+	p.records++
 }
 
 // Err returns the error that stopped the writer.

@@ -46,17 +46,16 @@ var keep = func() (masks [16][2]uint64) {
 	return masks
 }()
 
-// Load15 returns s, which has at most 15 bytes, as two little-endian words padded with zeros.
-// It does not branch on the length, which a processor cannot guess.
+// Load15 is Pad15 without a branch on the length, which a processor cannot guess. It returns
+// false if s is too long, and for the few others that it would not be safe for.
 //
 //go:nocheckptr
-func Load15(s string) (first, second uint64) {
+func Load15(s string) (first, second uint64, ok bool) {
 	p := unsafe.Pointer(unsafe.StringData(s))
-	if len(s) == 0 || uintptr(p)%pageSize > pageSize-16 {
-		return load15Plain(s)
+	if uint(len(s)-1) >= 15 || uintptr(p)%pageSize > pageSize-16 {
+		return 0, 0, false
 	}
-	words, mask := (*[2]uint64)(p), &keep[len(s)&15]
-	return words[0] & mask[0], words[1] & mask[1]
+	return *(*uint64)(p) & keep[len(s)][0], *(*uint64)(unsafe.Add(p, 8)) & keep[len(s)][1], true
 }
 
 // Prefetch starts to load memory at each offset into the cache, so that the misses overlap.

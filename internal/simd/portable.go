@@ -10,8 +10,11 @@ func Letters(s string) (letters, high uint64) { return lettersPlain(s) }
 // It needs len(s)+Window places.
 func Newlines(s string, at []uint32) int { return newlinesPlain(s, at) }
 
-// Load15 returns s, which has at most 15 bytes, as two little-endian words padded with zeros.
-func Load15(s string) (first, second uint64) { return load15Plain(s) }
+// Load15 is Pad15, but returns false if s is too long.
+func Load15(s string) (first, second uint64, ok bool) {
+	first, second = Pad15(s)
+	return first, second, len(s) <= 15
+}
 
 // Prefetch starts to load memory at each offset into the cache. Here it leaves that to the processor.
 func Prefetch([]byte, []uint32) {}

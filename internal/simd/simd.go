@@ -40,8 +40,8 @@ func newlinesPlain(s string, at []uint32) int {
 	}
 }
 
-// load15Plain is the twin of Load15.
-func load15Plain(s string) (first, second uint64) {
+// Pad15 returns s, which has at most 15 bytes, as two little-endian words padded with zeros.
+func Pad15(s string) (first, second uint64) {
 	var padded [16]byte
 	copy(padded[:], s)
 	return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])

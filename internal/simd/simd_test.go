@@ -50,8 +50,8 @@ func TestFastAndPlainTwinsAgree(t *testing.T) {
 			t.Fatalf("newlines of %q: %v, want %v", s, fast, plain)
 		}
 		short := s[len(s)-min(len(s), r.IntN(16)):]
-		a, b := Load15(short)
-		if wantA, wantB := load15Plain(short); a != wantA || b != wantB {
+		a, b, ok := Load15(short)
+		if wantA, wantB := Pad15(short); ok && (a != wantA || b != wantB) || !ok && short != "" && end < len(page)-16 {
 			t.Fatalf("load of %q: %x %x, want %x %x", short, a, b, wantA, wantB)
 		}
 	}
