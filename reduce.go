@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/quern-mr/quern/internal/codec"
 	"github.com/quern-mr/quern/internal/plan"
@@ -37,6 +38,9 @@ func Reduce[K, V, K2, V2 any](in Data[K, V], f func(t *Task, key K, values iter.
 
 // passOn is the reduce step that changes nothing.
 func passOn[K, V any](g *groups[K], x exchange[K, V], emit func(K, V)) {
+	// A string that goes straight to outputs and shuffles is seen by no user code that could keep it.
+	_, plain := any(g.key).(string)
+	g.borrow = plain && !slices.ContainsFunc(g.task.stage.first.edges, func(e *edge) bool { return e.next != nil })
 	for g.nextKey() {
 		for g.inGroup {
 			emit(g.key, x.take(g))
@@ -74,6 +78,7 @@ type groups[K any] struct {
 	merger  *shuffle.Merger
 	keys    *codec.Codec[K]
 	grouped bool
+	borrow  bool
 
 	key     K
 	group   []byte // the key's bytes, if grouped
@@ -103,7 +108,11 @@ func (g *groups[K]) nextKey() bool {
 		key = shuffle.Group(key)
 		g.group = append(g.group[:0], key...)
 	}
-	g.key, g.inGroup = g.keys.Decode(key), true
+	if g.inGroup = true; g.borrow {
+		g.key = g.keys.Borrow(key)
+	} else {
+		g.key = g.keys.Decode(key)
+	}
 	return true
 }
 

@@ -25,6 +25,8 @@ type Codec[T any] struct {
 	coder   *coder
 	scratch T
 	strings Strings
+	lent    Strings
+	loan    []byte
 	// Flat is true if T holds no pointers.
 	Flat bool
 }
@@ -54,6 +56,16 @@ func (c *Codec[T]) AppendAt(dst []byte, value *T) []byte {
 // Decode undoes Append. The value shares no memory with src, and is safe to keep.
 func (c *Codec[T]) Decode(src []byte) T {
 	c.coder.decode(src, unsafe.Pointer(&c.scratch), &c.strings)
+	return c.scratch
+}
+
+// Borrow is Decode for a value that is dropped before the next call, which rewrites its strings.
+func (c *Codec[T]) Borrow(src []byte) T {
+	if len(src) > len(c.loan) {
+		c.loan = make([]byte, 2*len(src))
+	}
+	c.lent.free = c.loan
+	c.coder.decode(src, unsafe.Pointer(&c.scratch), &c.lent)
 	return c.scratch
 }
 
