@@ -41,7 +41,6 @@ func (a *app) work(ctx context.Context, program task.Program, socket string, nam
 	if err != nil {
 		return err
 	}
-	defer tuneWorker()()
 	err = worker.Run(ctx, worker.Config{Socket: socket, Program: program, ProgramID: id, Name: name, Store: a.host.Store})
 	if errors.Is(err, worker.ErrJobFailed) || errors.Is(err, worker.ErrCoordinatorGone) || errors.Is(err, worker.ErrRefused) {
 		return nil // the coordinator's to tell, once

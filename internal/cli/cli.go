@@ -66,7 +66,8 @@ func Main(short string, faces ...Face) int {
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	defer interrupt(nil)
 	if name != nil {
-		a.act = func(ctx context.Context, program task.Program, _ driver.Options) error {
+		a.act = func(ctx context.Context, program task.Program, options driver.Options) error {
+			defer tuneWorker(options.Workers)()
 			return a.work(ctx, program, socket, name)
 		}
 	} else {

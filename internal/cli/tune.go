@@ -1,16 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"runtime"
 )
 
-// tuneWorker sets Go's runtime up for a process that works on one core, with a small heap
+// tuneWorker sets Go's runtime up for one of some workers (0 is one a core), with a small heap
 // and a steady stream of short-lived input blocks. Call the result when the work is over.
-func tuneWorker() (done func()) {
+func tuneWorker(workers int) (done func()) {
 	if os.Getenv("GOMAXPROCS") == "" {
-		// On a large machine each worker would otherwise start a collector thread for every core.
-		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 4))
+		// With more than its share of the cores, it would wake a thread for each message and collection.
+		cores := runtime.GOMAXPROCS(0)
+		runtime.GOMAXPROCS(max(cores/cmp.Or(workers, cores), 1))
 	}
 	// Never touched, so it takes no memory; but the collector counts it, and so runs less often.
 	ballast := make([]byte, 8<<20)

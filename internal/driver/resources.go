@@ -21,5 +21,6 @@ func (r *run) chooseResources() error {
 		r.Memory = min(max(total/2/int64(r.Workers), leastDefault), defaultMemory)
 	}
 	r.record.Settings.Memory, r.record.Settings.Compression = r.Memory, r.Compression
+	r.record.Settings.Publishes = r.folder != nil
 	return nil
 }

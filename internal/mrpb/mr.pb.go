@@ -577,8 +577,10 @@ type Welcome struct {
 	CsvDelimiter    []byte      `protobuf:"bytes,6,opt,name=csv_delimiter,json=csvDelimiter,proto3" json:"csv_delimiter,omitempty"`
 	Compression     Compression `protobuf:"varint,7,opt,name=compression,proto3,enum=quern.mr.v1.Compression" json:"compression,omitempty"`
 	CompressShuffle bool        `protobuf:"varint,8,opt,name=compress_shuffle,json=compressShuffle,proto3" json:"compress_shuffle,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The parts go to an output folder, and not to standard output.
+	Publishes     bool `protobuf:"varint,9,opt,name=publishes,proto3" json:"publishes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Welcome) Reset() {
@@ -663,6 +665,13 @@ func (x *Welcome) GetCompression() Compression {
 func (x *Welcome) GetCompressShuffle() bool {
 	if x != nil {
 		return x.CompressShuffle
+	}
+	return false
+}
+
+func (x *Welcome) GetPublishes() bool {
+	if x != nil {
+		return x.Publishes
 	}
 	return false
 }
@@ -2490,7 +2499,7 @@ const file_mr_proto_rawDesc = "" +
 	"\n" +
 	"WorkerName\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x03R\x04node\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\x03R\x06number\"\xb5\x02\n" +
+	"\x06number\x18\x02 \x01(\x03R\x06number\"\xd3\x02\n" +
 	"\aWelcome\x12\x1f\n" +
 	"\vwork_folder\x18\x01 \x01(\fR\n" +
 	"workFolder\x12%\n" +
@@ -2501,7 +2510,8 @@ const file_mr_proto_rawDesc = "" +
 	"csv_header\x18\x05 \x01(\fR\tcsvHeader\x12#\n" +
 	"\rcsv_delimiter\x18\x06 \x01(\fR\fcsvDelimiter\x12:\n" +
 	"\vcompression\x18\a \x01(\x0e2\x18.quern.mr.v1.CompressionR\vcompression\x12)\n" +
-	"\x10compress_shuffle\x18\b \x01(\bR\x0fcompressShuffle\"\x05\n" +
+	"\x10compress_shuffle\x18\b \x01(\bR\x0fcompressShuffle\x12\x1c\n" +
+	"\tpublishes\x18\t \x01(\bR\tpublishes\"\x05\n" +
 	"\x03Ask\"'\n" +
 	"\tHeartbeat\x12\x1a\n" +
 	"\bprogress\x18\x01 \x01(\x03R\bprogress\"4\n" +

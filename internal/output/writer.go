@@ -52,6 +52,8 @@ type Target struct {
 	File plan.OutputFile
 	// ByKey makes no file until Key is called.
 	ByKey bool
+	// Published is true if the files are not read back when the job ends.
+	Published bool
 	// Pulse is called as work advances. An error from it stops the work.
 	Pulse func() error
 }
@@ -141,7 +143,9 @@ func (w *Writer) open(name string) {
 	if w.file, w.err = store.NewWriter(w.target.Store, filepath.Join(w.target.Work, file.Path)); w.err != nil {
 		return
 	}
-	w.files, w.sink = append(w.files, file), w.file
+	if w.files, w.sink = append(w.files, file), w.file; w.target.Published {
+		w.err = w.file.WriteBehind()
+	}
 	if w.compressor != nil {
 		w.compressor.Reset(w.file)
 		w.sink = w.compressor

@@ -95,4 +95,6 @@ type Settings struct {
 	// Compression is "", "gzip" or "zstd", for part files.
 	Compression     string
 	CompressShuffle bool
+	// Publishes is true if the parts go to an output folder, and not to standard output.
+	Publishes bool
 }

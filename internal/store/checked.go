@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sync/atomic"
+	"syscall"
 
 	"github.com/zeebo/xxh3"
 
@@ -17,6 +19,10 @@ type Writer struct {
 	path string
 	size int64
 	hash xxh3.Hasher
+
+	behind   syscall.RawConn // set by WriteBehind
+	advised  int64
+	advising atomic.Bool
 }
 
 // NewWriter creates the file at path.
@@ -33,7 +39,35 @@ func (w *Writer) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	w.size += int64(len(p))
-	return w.file.Write(p)
+	n, err := w.file.Write(p)
+	if w.behind != nil {
+		w.advise()
+	}
+	return n, err
+}
+
+// WriteBehind is for a file that the job will not read again. Its bytes go to the disk while more
+// are made, so a final Sync has little to do; and its pages are used again at once, where new
+// ones would push input out of the cache, or on a virtual machine be slow to touch.
+func (w *Writer) WriteBehind() (err error) {
+	if file, ok := w.file.(syscall.Conn); ok {
+		w.behind, err = file.SyscallConn()
+	}
+	return err
+}
+
+// advise never makes the writer wait for a slow disk.
+func (w *Writer) advise() {
+	const step, window = 2 << 20, 64 << 20
+	if w.size-w.advised < step || w.advising.Swap(true) {
+		return
+	}
+	start, end := max(w.advised-window, 0), w.size
+	w.advised = end
+	go func() {
+		defer w.advising.Store(false)
+		_ = w.behind.Control(func(fd uintptr) { dropBehind(fd, start, end-start) }) // it fails once the file is closed
+	}()
 }
 
 // Close closes the file and describes it.

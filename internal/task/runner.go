@@ -8,6 +8,7 @@ import (
 	"io"
 	"syscall"
 
+	"github.com/quern-mr/quern/internal/input"
 	"github.com/quern-mr/quern/internal/output"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/shuffle"
@@ -55,6 +56,7 @@ type Runner struct {
 	memory  []byte
 	maxOpen int
 	release func() error
+	ends    input.EndsBuffer // too large for each attempt's new stack
 }
 
 // NewRunner reserves the memory for a worker's attempts.

@@ -59,7 +59,7 @@ func (a *Attempt) Output(slot int) *output.Writer {
 		out := a.runner.program.Job.Outputs[index]
 		target := a.target(fmt.Sprint(slot), plan.OutputFile{Kind: plan.Part, Output: index})
 		if target.ByKey = out.ByKey; !out.Collected {
-			target.Compression = a.Settings.Compression
+			target.Compression, target.Published = a.Settings.Compression, a.Settings.Publishes
 		}
 		a.outputs[slot] = output.NewWriter(target)
 	}

@@ -32,7 +32,6 @@ func (a *Attempt) Header() plan.Header { return a.header }
 
 // Records calls each with every record of the split, without its line end, as a key with no value.
 func (a *Attempt) Records(each func(string, struct{})) error {
-	var buffer input.EndsBuffer
 	reader := a.NewReader()
 	return reader.Read(a.Split, func(b input.Block) (int64, error) {
 		p, first := &a.position, reader.next
@@ -40,7 +39,7 @@ func (a *Attempt) Records(each func(string, struct{})) error {
 		a.header = reader.input.Header
 		for start := 0; start < len(b.Text); {
 			base := start
-			for _, length := range b.Ends(start, &buffer) {
+			for _, length := range b.Ends(start, &a.runner.ends) {
 				end := base + int(length)
 				p.offset = b.Offset + int64(start)
 				each(input.TrimCR(b.Text[start:end]), struct{}{})

@@ -1,0 +1,8 @@
+package store
+
+import "golang.org/x/sys/unix"
+
+// dropBehind starts to write a range of a file to the disk, and frees the pages of it that are there already.
+func dropBehind(fd uintptr, start, length int64) {
+	_ = unix.Fadvise(int(fd), start, length, unix.FADV_DONTNEED) // only advice; Sync reports a failed write
+}
