@@ -6,7 +6,11 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/quern-mr/quern/internal/input"
 	"github.com/quern-mr/quern/internal/output"
@@ -51,17 +55,22 @@ func (r *run) deliver(ctx context.Context, winners [][]*plan.Result) error {
 
 // checkInputs catches a file that changed after its last task had read it.
 func (r *run) checkInputs() error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for stage, files := range r.files {
-		for _, file := range files {
-			if r.program.Job.Stages[stage].Source.Format == plan.Items {
-				break // a command may do as it likes with its item
-			}
-			if err := input.Unchanged(file); err != nil {
+		if source := r.program.Job.Stages[stage].Source; source == nil || source.Format == plan.Items {
+			continue // a command may do as it likes with its item
+		}
+		for some := range slices.Chunk(files, 1000) {
+			group.Go(func() (err error) {
+				for i := 0; i < len(some) && err == nil; i++ {
+					err = input.Unchanged(some[i])
+				}
 				return err
-			}
+			})
 		}
 	}
-	return nil
+	return group.Wait()
 }
 
 func (r *run) collect(index int, parts []output.Move) error {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -52,6 +53,11 @@ func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err err
 	socket := listener.Addr().String()
 	defer func() { err = errors.Join(err, os.RemoveAll(filepath.Dir(socket))) }()
 
+	if !r.Sequential {
+		// This process only answers messages now, and each idle thread that one wakes takes time from a worker.
+		const workersPerThread = 16
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(1+r.Workers/workersPerThread, runtime.GOMAXPROCS(0))))
+	}
 	forecast := r.newForecast()
 	c := coordinator.Start(coordinator.Config{
 		Job: r.program.Job, Layout: r.record.Layout, Settings: r.record.Settings, Policy: r.policy(),

@@ -21,6 +21,8 @@ const (
 
 var partName = regexp.MustCompile(`^part-[0-9]+(\.gz|\.zst)?$`)
 
+func isTopPart(name string) bool { return partName.MatchString(name) }
+
 // A Move publishes one file. From is relative to the work folder, and To to the output folder.
 type Move struct{ From, To string }
 
@@ -41,8 +43,10 @@ func (f *Folder) Publish(moves []Move) error {
 	}
 	for _, m := range moves {
 		// Only a file system that ignores letter case can have a file here by now.
-		if taken, err := exists(f.inDir(m.To)); taken || err != nil {
-			return errors.Join(fmt.Errorf("cannot publish %s: its name is taken", f.inDir(m.To)), err)
+		if !isTopPart(m.To) {
+			if taken, err := exists(f.inDir(m.To)); taken || err != nil {
+				return errors.Join(fmt.Errorf("cannot publish %s: its name is taken", f.inDir(m.To)), err)
+			}
 		}
 		if err := f.store.Rename(f.inWork(m.From), f.inDir(m.To)); err != nil {
 			return err
@@ -74,6 +78,7 @@ func (f *Folder) removeOldResult(targets []string) error {
 	if err != nil {
 		return err
 	}
+	targets = slices.DeleteFunc(slices.Clone(targets), isTopPart) // oldResult has seen to those
 	for _, name := range old {
 		if info, err := os.Lstat(f.inDir(name)); err == nil && info.IsDir() { // a result has only files
 			return f.inTheWayError(name)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // A Store holds files.
@@ -34,12 +35,25 @@ type File interface {
 type Local struct{}
 
 // Open implements Store.
-func (Local) Open(path string) (File, error) { return os.Open(path) }
+func (Local) Open(path string) (File, error) { return open(path, os.O_RDONLY) }
+
+// open spares the five system calls with which os.OpenFile finds that a file cannot be polled:
+// they are half of those that a small file takes.
+func open(path string, mode int) (*os.File, error) {
+	for {
+		fd, err := syscall.Open(path, mode|syscall.O_CLOEXEC, 0o666)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		} else if !errors.Is(err, syscall.EINTR) {
+			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
+}
 
 // Create implements Store.
 func (Local) Create(path string) (file io.WriteCloser, err error) {
 	err = withFolder(path, func() error {
-		file, err = os.Create(path)
+		file, err = open(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 		return err
 	})
 	return file, err
