@@ -50,8 +50,8 @@ type Target struct {
 	Compression string
 	// File is the pattern for each file's description.
 	File plan.OutputFile
-	// ByKey makes no file until Key is called.
-	ByKey bool
+	// Lazy makes no file until there is something to write, or Key is called.
+	Lazy bool
 	// Published is true if the files are not read back when the job ends.
 	Published bool
 	// Pulse is called as work advances. An error from it stops the work.
@@ -81,7 +81,7 @@ func NewWriter(target Target) *Writer {
 	if target.Compression != "" {
 		w.compressor, w.err = newCompressor(target.Compression)
 	}
-	if !target.ByKey {
+	if !target.Lazy {
 		w.open("")
 	}
 	return w
@@ -126,8 +126,8 @@ func (w *Writer) Err() error { return w.err }
 
 // Finish closes the writer, and returns the files that it made even if it failed.
 func (w *Writer) Finish() ([]plan.OutputFile, error) {
-	w.closeFile()
 	if w.pooled != nil {
+		w.closeFile()
 		buffers.Put(w.pooled)
 		w.pooled, w.buffer = nil, nil
 	}
@@ -153,6 +153,9 @@ func (w *Writer) open(name string) {
 }
 
 func (w *Writer) flush() {
+	if w.file == nil && len(w.buffer) > 0 {
+		w.open("")
+	}
 	if w.err == nil && len(w.buffer) > 0 {
 		if _, w.err = w.sink.Write(w.buffer); w.err == nil {
 			w.err = w.target.Pulse()
@@ -163,10 +166,9 @@ func (w *Writer) flush() {
 }
 
 func (w *Writer) closeFile() {
-	if w.file == nil {
+	if w.flush(); w.file == nil {
 		return
 	}
-	w.flush()
 	if w.compressor != nil && w.err == nil {
 		w.err = w.compressor.Close()
 	}
