@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"github.com/quern-mr/quern/internal/simd"
 )
 
 const (
@@ -157,14 +159,34 @@ func (s *sorter) breakTie(entries []entry, depth, level int) {
 	depth += prefixLen
 	shared := s.key(entries[0])[depth:]
 	for i := 1; i < len(entries) && len(shared) > 0; i++ {
+		s.lookAhead(entries, i-1, depth)
 		shared = shared[:commonPrefix(shared, s.key(entries[i])[depth:])]
 	}
 	depth += len(shared)
 	for i, e := range entries {
+		s.lookAhead(entries, i, depth)
 		key, value, _ := parseRecord(s.data, int(e.tag()))
 		entries[i] = newEntry(s.data, key+depth, value, e.tag())
 	}
 	s.sort(entries, depth, level+1)
+}
+
+const lookBatch = 16
+
+// lookAhead, in a loop that reads each record's key at a depth, has the next few on their way to the cache.
+func (s *sorter) lookAhead(entries []entry, i, depth int) {
+	if i%lookBatch == 0 {
+		s.prefetch(entries[i:], depth)
+	}
+}
+
+func (s *sorter) prefetch(entries []entry, depth int) {
+	var offsets [2 * lookBatch]uint32
+	next := entries[min(lookBatch, len(entries)):min(2*lookBatch, len(entries))]
+	for i, e := range next {
+		offsets[2*i], offsets[2*i+1] = e.tag(), e.tag()+uint32(depth)+16
+	}
+	simd.Prefetch(s.data, offsets[:2*len(next)])
 }
 
 func (s *sorter) compareSort(entries []entry, depth int) {
