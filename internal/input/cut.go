@@ -8,10 +8,6 @@ import (
 )
 
 const (
-	// The default split size aims at defaultSplits tasks, within these bounds.
-	defaultSplits = 16
-	minSplitSize  = 512 << 10
-	maxSplitSize  = 128 << 20
 	// expansion is a guess at how much larger a compressed file's text is.
 	expansion = 4
 	// openCost is the bytes that could be read in the time that it takes to open a file.
@@ -35,10 +31,12 @@ func Weight(files ...plan.File) (total int64) {
 	return total
 }
 
-// DefaultSplitSize follows from the input alone, never from the machine.
+// DefaultSplitSize follows from the input alone, never from the machine. A small input gets enough
+// tasks for a machine's cores, a large one tasks that touch little memory, and a huge one not too many.
 func DefaultSplitSize(files []plan.File) int64 {
 	total := Weight(files...) + openCost*int64(len(files))
-	return min(max(total/defaultSplits, minSplitSize), maxSplitSize)
+	const cores, many, least, handy, most = 16, 4096, 512 << 10, 64 << 20, 256 << 20
+	return min(max(min(total/cores, handy), total/many, least), most)
 }
 
 // A Cutter makes splits.

@@ -31,11 +31,11 @@ type fileWriter struct {
 	written int64
 	err     error
 
-	block   int // where the open block starts in out
-	last    int // where its last record does, or 0
-	folding bool
-	scratch []byte
-	records int64
+	block           int // where the open block starts in out
+	last            int // where its last record does, or 0
+	folding         bool
+	scratch         []byte
+	records, sealed int64 // in all, and in sealed blocks
 
 	runStart int64
 	largest  int
@@ -164,7 +164,7 @@ func (w *fileWriter) seal() {
 	if w.sampler != nil {
 		w.addFence(body)
 	}
-	if w.space.Compress && raw < 2*blockSize { // a huge record is not worth a second copy in memory
+	if raw < 2*blockSize && (w.space.Compress || w.mostlyPrefix(body)) { // a huge record is not worth a second copy in memory
 		w.scratch = s2.Encode(slices.Grow(w.scratch[:0], s2.MaxEncodedLen(raw)), w.out[body:])
 		if len(w.scratch) < raw {
 			w.out = append(w.out[:body], w.scratch...)
@@ -176,8 +176,16 @@ func (w *fileWriter) seal() {
 	if len(w.out) >= writeSize {
 		w.flush()
 	}
-	w.block, w.last = len(w.out), 0
+	w.block, w.last, w.sealed = len(w.out), 0, w.records
 	w.out = append(w.out, make([]byte, blockHeader)...)
+}
+
+// mostlyPrefix is true if half the open block is a prefix that all its keys share, as with URLs.
+// Compressing such a block takes less time than writing it whole.
+func (w *fileWriter) mostlyPrefix(body int) bool {
+	key, value, _ := parseRecord(w.out, body)
+	last, _ := w.lastRecord()
+	return 2*(int(w.records-w.sealed)-1)*commonPrefix(w.out[key:value], last) >= len(w.out)-body
 }
 
 func (w *fileWriter) addFence(body int) {

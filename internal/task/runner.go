@@ -43,7 +43,7 @@ type Link interface {
 }
 
 // processBytes is the part of a worker's budget that is left to the program, Go's heap and I/O buffers.
-const processBytes = 32 << 20
+const processBytes = 40 << 20
 
 // A Runner runs one attempt at a time, all in the same memory.
 type Runner struct {
