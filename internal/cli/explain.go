@@ -62,7 +62,7 @@ func explainReplay(name string, err error) error {
 		return err
 	}
 	var m message
-	fmt.Fprintf(&m, "%s failed: %v", name, err)
+	fmt.Fprintf(&m.Builder, "%s failed: %v", name, err)
 	failure.Stderr = "" // it went to the terminal as it came
 	m.describe(*failure)
 	return explained{m.String(), err}

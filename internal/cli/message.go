@@ -15,7 +15,7 @@ type message struct{ strings.Builder }
 // detail adds text, of any number of lines, unless it is empty.
 func (m *message) detail(label, text string) {
 	for line := range strings.Lines(strings.TrimRight(text, "\n")) {
-		fmt.Fprintf(m, "\n  %-7s %s", label, strings.TrimSuffix(line, "\n"))
+		fmt.Fprintf(&m.Builder, "\n  %-7s %s", label, strings.TrimSuffix(line, "\n"))
 		label = ""
 	}
 }

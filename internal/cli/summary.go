@@ -18,7 +18,7 @@ func describeSuccess(s driver.Summary, out string, took time.Duration) string {
 	if took >= time.Minute {
 		precision = time.Second
 	}
-	fmt.Fprintf(&m, "done in %v", took.Round(precision))
+	fmt.Fprintf(&m.Builder, "done in %v", took.Round(precision))
 	read := fmt.Sprintf("%s, %s", count(s.Tally.RecordsIn, "record"), byteSize(s.Tally.BytesIn))
 	if s.SkippedNames > 0 {
 		read += fmt.Sprintf("; skipped %s (hidden, excluded or not files)", count(s.SkippedNames, "name"))

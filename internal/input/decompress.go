@@ -20,7 +20,7 @@ import (
 // decompressors are chosen by a file's extension. Each reads all concatenated members.
 var decompressors = map[string]func(io.Reader) (io.Reader, error){
 	".gz":  func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
-	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
+	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }, //nolint:unparam // the others can fail
 	".xz":  func(r io.Reader) (io.Reader, error) { return xz.NewReader(&wholeXZ{source: r}) },
 	// With a concurrency of 1 it starts no goroutine, and needs no closing. The window is that of --long=31.
 	".zst": func(r io.Reader) (io.Reader, error) {

@@ -76,15 +76,13 @@ func openSome(space Workspace, runs []Run) (m *Merger, rest []Run, err error) {
 		} else {
 			err = errors.Join(err, c.close())
 		}
-		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) { // no fault of the file's
-			m.err = err
-		} else if err != nil {
-			m.err = &ReadError{runs[0].File, err}
-		} else if full {
-			break
-		} else {
-			m.err = space.Pulse()
+		if err != nil {
+			m.err = blameFile(runs[0], err)
 		}
+		if err != nil || full {
+			break
+		}
+		m.err = space.Pulse()
 		if c.file != nil {
 			open++
 		}
@@ -94,6 +92,13 @@ func openSome(space Workspace, runs []Run) (m *Merger, rest []Run, err error) {
 	}
 	m.tree = make([]entry, len(m.cursors))
 	return m, runs, nil
+}
+
+func blameFile(run Run, err error) error {
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) { // no fault of the file's
+		return err
+	}
+	return &ReadError{run.File, err}
 }
 
 func openCursor(space Workspace, run Run) (cursor, error) {

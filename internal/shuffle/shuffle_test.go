@@ -260,7 +260,8 @@ func TestPartitionHashIsPinned(t *testing.T) {
 	}
 }
 
-func sampleFile(t testing.TB, compress bool) (data []byte, pairs []pair) {
+func sampleFile(t testing.TB, compress bool) []byte {
+	var pairs []pair
 	for i := range 40 {
 		pairs = append(pairs, pair{fmt.Sprintf("key %03d", i), "value"})
 	}
@@ -270,7 +271,7 @@ func sampleFile(t testing.TB, compress bool) (data []byte, pairs []pair) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return data, pairs
+	return data
 }
 
 func readAll(t testing.TB, path string, data []byte, size int) error {
@@ -291,7 +292,7 @@ func readAll(t testing.TB, path string, data []byte, size int) error {
 func TestEveryDamagedByteAndEveryCutIsNoticed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "shuffle")
 	for _, compress := range []bool{false, true} {
-		data, _ := sampleFile(t, compress)
+		data := sampleFile(t, compress)
 		if err := readAll(t, path, data, len(data)); err != nil {
 			t.Fatal(err)
 		}
@@ -309,7 +310,7 @@ func TestEveryDamagedByteAndEveryCutIsNoticed(t *testing.T) {
 // FuzzReader mends the checksums of what it is given, or it would never get past them.
 func FuzzReader(f *testing.F) {
 	for _, compress := range []bool{false, true} {
-		data, _ := sampleFile(f, compress)
+		data := sampleFile(f, compress)
 		footer := len(data) - footerBytes
 		fences := int(binary.LittleEndian.Uint64(data[footer+16:]))
 		f.Add(data[:fences-4], data[fences:footer-indexEntry-4], data[footer-indexEntry:footer-4], data[footer:len(data)-4])
