@@ -8,12 +8,13 @@ linters:
     depguard:
       rules:
         floor-0:
-          files: ["**/internal/{plan,codec,simd,store,process,mrpb}/**", "!$test"]
+          files: ["**/internal/{plan,codec,large,simd,store,process,mrpb}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/quern-mr/quern
-              desc: floor 0 may use only package plan
+              desc: floor 0 may use only plan and large
           allow:
+            - github.com/quern-mr/quern/internal/large
             - github.com/quern-mr/quern/internal/plan
         floor-1:
           files: ["**/internal/{input,output,shuffle}/**", "!$test"]
@@ -24,6 +25,7 @@ linters:
             - pkg: google.golang.org/grpc
               desc: floors 1 and 2 know nothing of gRPC
           allow:
+            - github.com/quern-mr/quern/internal/large
             - github.com/quern-mr/quern/internal/plan
             - github.com/quern-mr/quern/internal/simd
             - github.com/quern-mr/quern/internal/store

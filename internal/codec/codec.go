@@ -5,6 +5,8 @@ package codec
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/quern-mr/quern/internal/large"
 )
 
 // A Use says what the bytes of a value must be good for.
@@ -26,7 +28,7 @@ type Codec[T any] struct {
 	scratch T
 	strings Strings
 	lent    Strings
-	loan    []byte
+	loan    [1 << 10]byte
 	// Flat is true if T holds no pointers.
 	Flat bool
 }
@@ -61,10 +63,7 @@ func (c *Codec[T]) Decode(src []byte) T {
 
 // Borrow is Decode for a value that is dropped before the next call, which rewrites its strings.
 func (c *Codec[T]) Borrow(src []byte) T {
-	if len(src) > len(c.loan) {
-		c.loan = make([]byte, 2*len(src))
-	}
-	c.lent.free = c.loan
+	c.lent.free = c.loan[:]
 	c.coder.decode(src, unsafe.Pointer(&c.scratch), &c.lent)
 	return c.scratch
 }
@@ -83,7 +82,7 @@ func (s *Strings) Keep(b []byte) string {
 	const chunk = 32 << 10
 	if len(b) > len(s.free) {
 		if len(b) > chunk/4 {
-			return string(b)
+			return unsafe.String(&append(large.Make(len(b)), b...)[0], len(b))
 		}
 		s.free = make([]byte, chunk)
 	}

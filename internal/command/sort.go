@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 
+	"github.com/quern-mr/quern/internal/large"
 	"github.com/quern-mr/quern/internal/shuffle"
 	"github.com/quern-mr/quern/internal/simd"
 	"github.com/quern-mr/quern/internal/task"
@@ -52,7 +53,7 @@ func merged(m *shuffle.Merger, withKey, unique bool) recordSource {
 			if unique && m.Repeats() {
 				continue
 			}
-			if withKey {
+			if dst = large.Grow(dst, len(m.Key())+len(m.Value())+1); withKey {
 				dst = append(dst, m.Key()...)
 			}
 			return append(dst, m.Value()...), true

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/quern-mr/quern/internal/large"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/simd"
 )
@@ -84,7 +84,7 @@ func (c *child) readOutput(out func(text string) error) error {
 	defer close(c.drained)
 	pending := make([]byte, 0, blockSize)
 	for {
-		pending = slices.Grow(pending, blockSize/2)
+		pending = large.Grow(pending, blockSize/2)
 		have := len(pending)
 		n, err := c.stdout.Read(pending[have:min(cap(pending), have+blockSize)])
 		pending = pending[:have+n]

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/quern-mr/quern/internal/large"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/simd"
 )
@@ -123,7 +124,7 @@ func (s *scan) more(want int64) error {
 	size := min(have+max(int(want), have), plan.MaxRecord+overrun)
 	if cap(s.pending) < have+max(overrun, (size-have)/2) {
 		s.lastChunk = min(max(2*s.lastChunk, 2*size), chunkSize) // a tiny task needs no large one
-		s.pending = append(make([]byte, 0, max(size, s.lastChunk)), s.pending...)
+		s.pending = append(large.Make(max(size, s.lastChunk)), s.pending...)
 	}
 	n, ended, err := s.stream.fill(s.pending[have:min(size, cap(s.pending))])
 	if s.pending, s.ended = s.pending[:have+n], ended; err == nil && s.translating {

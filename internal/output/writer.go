@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/simd"
 	"github.com/quern-mr/quern/internal/store"
 )
 
@@ -100,12 +101,29 @@ func (w *Writer) Commit(buffer []byte) {
 }
 
 // Line writes a record and a newline.
-func (w *Writer) Line(record string) { w.Commit(append(append(w.buffer, record...), '\n')) }
+func (w *Writer) Line(record string) {
+	if len(record) >= writeSize {
+		w.writeThrough(record)
+		record = ""
+	}
+	w.Commit(append(append(w.buffer, record...), '\n'))
+}
 
 // Text writes some records that have their newlines.
 func (w *Writer) Text(text string, records int64) {
+	if len(text) >= writeSize {
+		w.writeThrough(text)
+		text = ""
+	}
 	w.Commit(append(w.buffer, text...))
 	w.Records += records - 1
+}
+
+// writeThrough spares a long text its copy.
+func (w *Writer) writeThrough(text string) {
+	w.flush()
+	w.buffer = simd.Bytes(text)
+	w.flush()
 }
 
 // Key starts the part of another key. No key may come twice.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/quern-mr/quern/internal/large"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/simd"
 	"github.com/quern-mr/quern/internal/store"
@@ -87,7 +88,7 @@ func (w *fileWriter) add(data []byte, start, key, value, end int) {
 	}
 	w.records++
 	w.last = len(w.out)
-	w.out = append(w.out, data[start:end]...)
+	w.out = append(large.Grow(w.out, end-start+blockFrame), data[start:end]...)
 }
 
 // addSorted is add for the records of some entries. It only copies, but for the few that need more:
@@ -131,7 +132,7 @@ func (w *fileWriter) lastRecord() (key, value []byte) {
 // addLarge appends the only record of a run, with one copy and no room to spare.
 func (w *fileWriter) addLarge(key string, value []byte) {
 	w.last = len(w.out)
-	w.out = appendRecord(slices.Grow(w.out, maxRecordHeader+len(key)+len(value)+blockFrame), key, value)
+	w.out = appendRecord(large.Grow(w.out, maxRecordHeader+len(key)+len(value)+blockFrame), key, value)
 	w.records++
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"syscall"
 
+	"github.com/quern-mr/quern/internal/large"
 	"github.com/quern-mr/quern/internal/plan"
 )
 
@@ -16,7 +17,8 @@ func Merge(space Workspace, runs []Run) (*Merger, error) {
 	var spills []Run // the last pass's, which runs then are
 	for {
 		m, rest, err := openSome(space, runs)
-		if err == nil && len(rest) == 0 {
+		// Huge records are first merged into one run, so that their reader has room for copies of its own.
+		if err == nil && len(rest) == 0 && (len(m.cursors) < 2 || m.borrowed < plan.MaxRecord/4) {
 			m.spills = spills
 			return m, nil
 		}
@@ -60,7 +62,8 @@ func openSome(space Workspace, runs []Run) (m *Merger, rest []Run, err error) {
 	free, open := space.Memory, 0
 	take := func(n int) []byte {
 		if n > len(free) {
-			return make([]byte, n)
+			m.borrowed += n
+			return large.Make(n)[:n]
 		}
 		free = free[n:]
 		return space.Memory[len(space.Memory)-len(free)-n:][:n:n]

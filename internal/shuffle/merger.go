@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"math"
+
+	"github.com/quern-mr/quern/internal/large"
 )
 
 // spent sorts after every record's entry.
@@ -16,10 +18,12 @@ type Merger struct {
 	cursors []cursor
 	// tree[0] is the entry of the current record, tagged with its cursor's index.
 	// Each other node has the entry that lost there.
-	tree    []entry
-	current *cursor
-	spills  []Run
-	err     error
+	tree     []entry
+	current  *cursor
+	spills   []Run
+	err      error
+	borrowed int  // bytes that the cursors needed beyond the workspace
+	copying  bool // nobody will call Repeats
 
 	previous    entry
 	previousKey []byte // set only if previous is long
@@ -117,8 +121,8 @@ func (m *Merger) advance(c *cursor, index uint32) entry {
 }
 
 func (m *Merger) load(c *cursor) bool {
-	if m.previous.long() {
-		m.kept = append(m.kept[:0], m.previousKey...)
+	if m.previous.long() && !m.copying && !c.exhausted() {
+		m.kept = append(large.Grow(m.kept[:0], len(m.previousKey)), m.previousKey...)
 		m.previousKey = m.kept
 	}
 	if err := c.nextBlock(); err != nil {
@@ -146,14 +150,14 @@ func (m *Merger) Close() error {
 		m.err = errors.Join(m.err, m.cursors[i].close())
 	}
 	m.err = errors.Join(m.err, removeSpills(m.space, m.spills))
-	m.cursors, m.spills, m.current, m.tree = nil, nil, nil, nil
+	*m = Merger{space: m.space, err: m.err}
 	return m.err
 }
 
 // copyTo writes the remaining records to out, and closes the merger.
 func (m *Merger) copyTo(out *fileWriter) (err error) {
 	defer func() { err = errors.Join(out.err, m.Close()) }()
-	for out.err == nil && m.Next() {
+	for m.copying = true; out.err == nil && m.Next(); {
 		c := m.current
 		out.add(c.block, c.start, c.key, c.value, c.end)
 	}

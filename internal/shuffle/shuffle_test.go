@@ -327,3 +327,21 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestHugeRecordsEndUpInOneRunAndInOrder(t *testing.T) {
+	space, _ := workspace(t, 1<<20, 8)
+	huge := strings.Repeat("k", plan.MaxRecord/6)
+	want := []pair{{"a", huge}, {huge, "1"}, {huge, "2"}, {huge + "z", ""}}
+	var runs []Run
+	for _, pairs := range [][]pair{{want[3], want[1]}, {want[2], want[0]}} {
+		file := writePairs(t, space, Shape{Partitions: 1}, noCombiner, pairs)
+		runs = append(runs, Run{File: plan.Shuffle{Path: file.Path, Size: file.Size}})
+	}
+	m, err := Merge(space, runs)
+	if err != nil || len(m.cursors) != 1 || m.Close() != nil {
+		t.Fatalf("the last pass has several runs, or failed: %v", err)
+	}
+	if got, err := readPairs(t, space, runs); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %d records that differ from those wanted; error %v", len(got), err)
+	}
+}
