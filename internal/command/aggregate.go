@@ -26,16 +26,16 @@ func (g *aggregate) Start(value []byte)       { g.total = decimal.Decode(value) 
 func (g *aggregate) Add(value []byte)         { g.total = g.fold(g.total, decimal.Decode(value)) }
 func (g *aggregate) Append(dst []byte) []byte { return decimal.Encode(dst, &g.total) }
 
-func aggregatePhase(f fields, operation string, ranged bool) phase {
+func aggregatePhase(f fields, operation string, ranged bool) Phase {
 	g := &aggregate{fields: f, operation: operation, fold: operations[operation]}
-	return phase{name: "reduce", ranged: ranged, options: fmt.Sprint(f, operation), send: g.send, receive: g.receive}
+	return Phase{Name: "reduce", Ranged: ranged, Options: fmt.Sprint(f, operation), Send: g.send, Receive: g.receive}
 }
 
-func (g *aggregate) send(a *task.Attempt, in stream) error {
+func (g *aggregate) send(a *task.Attempt, in Stream) error {
 	add := task.Table(a, 0, shuffle.Rules{Folder: g}, g.fold, decimal.Encode).Emitter()
 	s, counting := g.newSplitter(a), g.operation == "count"
 	var blank int64
-	err := in.records(func(record string, _ struct{}) {
+	err := in.Records(func(record string, _ struct{}) {
 		s.load(record)
 		key, amount, err := s.key(), decimal.Int(1), error(nil)
 		if (key == "" || key[0] <= ' ') && strings.TrimSpace(record) == "" {
@@ -92,13 +92,13 @@ func (s *splitter) checkPrintable(key string) error {
 	return nil
 }
 
-func (g *aggregate) receive(a *task.Attempt) (stream, error) {
+func (g *aggregate) receive(a *task.Attempt) (Stream, error) {
 	m, err := a.Merge()
 	if err != nil {
-		return stream{}, err
+		return Stream{}, err
 	}
 	more := m.Next()
-	return fromRecords(a, recordSource{close: m.Close, next: func(dst []byte) ([]byte, bool) {
+	return FromRecords(a, RecordSource{Close: m.Close, Next: func(dst []byte) ([]byte, bool) {
 		if !more {
 			return dst, false
 		}

@@ -44,7 +44,9 @@ func (c *child) start(ctx context.Context) (err error) {
 	if err := errors.Join(c.stdin.open(), c.stdout.open(), c.stderr.open()); err != nil {
 		return err
 	}
-	c.cmd = c.script.command()
+	if c.cmd, err = c.script.command(c.attempt); err != nil {
+		return err
+	}
 	if c.cmd.Env, err = c.environment(); err != nil {
 		return err
 	}

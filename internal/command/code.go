@@ -20,7 +20,7 @@ type pathSet map[string]bool
 // describeCode checks that each stage's scripts can start, and finds the files that its results
 // depend on: those that it names, side files, and the likely modules of its scripts.
 // A script that only another stage names is left to that stage.
-func describeCode(stages [][]*script, sideFiles []string) ([]plan.Code, error) {
+func describeCode(stages [][]*Script, sideFiles []string) ([]plan.Code, error) {
 	for _, path := range sideFiles {
 		if _, err := os.Stat(path); err != nil {
 			return nil, fmt.Errorf("--file: %w", err)

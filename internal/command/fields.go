@@ -137,8 +137,8 @@ func (o ordering) appendKey(dst []byte, s *splitter) ([]byte, error) {
 }
 
 // sendAll reads a stream. It counts absent fields, since a wrong separator otherwise leaves records unsorted without a word.
-func (s *splitter) sendAll(a *task.Attempt, in stream, send func(string, struct{})) error {
-	if err := in.records(send); err != nil || s.absent == 0 {
+func (s *splitter) sendAll(a *task.Attempt, in Stream, send func(string, struct{})) error {
+	if err := in.Records(send); err != nil || s.absent == 0 {
 		return err
 	}
 	return a.Count("fields to sort by that were missing (see --separator and --format)", s.absent)

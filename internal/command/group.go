@@ -20,7 +20,7 @@ func (g grouping) inPlace() bool { return !g.csv && len(g.thenBy) == 0 }
 
 func (g grouping) rules() shuffle.Rules { return shuffle.Rules{Grouped: len(g.thenBy) > 0} }
 
-func (g grouping) send(a *task.Attempt, in stream, w *shuffle.Writer) error {
+func (g grouping) send(a *task.Attempt, in Stream, w *shuffle.Writer) error {
 	s := g.newSplitter(a)
 	order, err := s.newOrdering(g.thenBy)
 	if err != nil {
@@ -47,10 +47,10 @@ func (g grouping) send(a *task.Attempt, in stream, w *shuffle.Writer) error {
 }
 
 // groupPhase sorts by key for a reducer, which may be nil.
-func groupPhase(f fields, thenBy []Field, ranged bool, combiner, reducer *script) phase {
+func groupPhase(f fields, thenBy []Field, ranged bool, combiner, reducer *Script) Phase {
 	g := grouping{f, thenBy}
-	p := phase{name: "reduce", ranged: ranged, options: fmt.Sprint(f, thenBy), before: combiner, after: reducer}
-	p.send = func(a *task.Attempt, in stream) (err error) {
+	p := Phase{Name: "reduce", Ranged: ranged, Options: fmt.Sprint(f, thenBy), Before: combiner, After: reducer}
+	p.Send = func(a *task.Attempt, in Stream) (err error) {
 		if combiner != nil {
 			if in, err = g.combine(a, in, combiner); err != nil {
 				return err
@@ -58,9 +58,9 @@ func groupPhase(f fields, thenBy []Field, ranged bool, combiner, reducer *script
 		}
 		return g.send(a, in, a.Shuffle(0, g.rules()))
 	}
-	p.receive = func(a *task.Attempt) (stream, error) {
+	p.Receive = func(a *task.Attempt) (Stream, error) {
 		m, err := a.Merge()
-		sorted := fromRecords(a, merged(m, g.inPlace(), false))
+		sorted := FromRecords(a, merged(m, g.inPlace(), false))
 		if err != nil || reducer == nil {
 			return sorted, err
 		}
@@ -73,41 +73,48 @@ func groupPhase(f fields, thenBy []Field, ranged bool, combiner, reducer *script
 
 // combine sorts all that a task has mapped, and passes it through the combiner. So the combiner
 // runs once a task, and what it prints does not depend on when memory ran out.
-func (g grouping) combine(a *task.Attempt, in stream, combiner *script) (stream, error) {
-	space := a.Share(2)
-	w := shuffle.NewWriter(space, shuffle.Shape{Partitions: 1}, g.rules())
+func (g grouping) combine(a *task.Attempt, in Stream, combiner *Script) (Stream, error) {
+	m, err := SortInTask(a, g.rules(), func(w *shuffle.Writer) error { return g.send(a, in, w) })
+	if err != nil {
+		return Stream{}, err
+	}
+	return combiner.Filter(a, FromRecords(a, merged(m, g.inPlace(), false)), false), nil
+}
+
+// SortInTask reads back in order what send writes, in half of the attempt's free memory.
+func SortInTask(a *task.Attempt, rules shuffle.Rules, send func(*shuffle.Writer) error) (*shuffle.Merger, error) {
+	w := shuffle.NewWriter(a.Share(2), shuffle.Shape{Partitions: 1}, rules)
 	a.Defer(w)
-	if err := g.send(a, in, w); err != nil {
-		return stream{}, err
+	if err := send(w); err != nil {
+		return nil, err
 	}
 	m, err := w.Merge()
-	if err != nil {
-		return stream{}, err
+	if err == nil {
+		a.Defer(m)
 	}
-	a.Defer(m)
-	return invocation{script: combiner}.filter(a, fromRecords(a, merged(m, g.inPlace(), false))), nil
+	return m, err
 }
 
 // byKeyPhase writes each key's records to a folder of its own, and so passes nothing on.
-func byKeyPhase(f fields) phase {
+func byKeyPhase(f fields) Phase {
 	g := grouping{fields: f}
-	return phase{
-		name: "write", options: f.String(),
-		send: func(a *task.Attempt, in stream) error { return g.send(a, in, a.Shuffle(0, g.rules())) },
-		receive: func(a *task.Attempt) (stream, error) {
+	return Phase{
+		Name: "write", Options: f.String(),
+		Send: func(a *task.Attempt, in Stream) error { return g.send(a, in, a.Shuffle(0, g.rules())) },
+		Receive: func(a *task.Attempt) (Stream, error) {
 			m, err := a.Merge()
 			if err != nil {
-				return stream{}, err
+				return Stream{}, err
 			}
 			out, records := a.Output(0), merged(m, g.inPlace(), false)
-			for record, more := records.next(nil); more && a.Attend() == nil; record, more = records.next(record[:0]) {
+			for record, more := records.Next(nil); more && a.Attend() == nil; record, more = records.Next(record[:0]) {
 				if !m.Repeats() {
 					out.Key(string(m.Key()))
 					out.Text(header(a, f.csv), 0)
 				}
 				out.Line(simd.String(record))
 			}
-			return fromBlocks(a, noBlocks), m.Close()
+			return FromBlocks(a, noBlocks), m.Close()
 		},
 	}
 }

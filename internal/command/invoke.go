@@ -18,7 +18,7 @@ import (
 
 // An invocation is one run of a script.
 type invocation struct {
-	script *script
+	script *Script
 	// header goes in before the records.
 	header string
 	// evenIfEmpty starts the command although there are no records.
@@ -29,8 +29,8 @@ type invocation struct {
 	subject string
 }
 
-func (v invocation) filter(a *task.Attempt, in stream) stream {
-	return fromBlocks(a, func(each func(string) error) error { return v.pipe(a, in.blocks, each) })
+func (v invocation) filter(a *task.Attempt, in Stream) Stream {
+	return FromBlocks(a, func(each func(string) error) error { return v.pipe(a, in.Blocks, each) })
 }
 
 // pipe feeds the command from another goroutine, and calls out with whole lines of what it prints.
@@ -89,6 +89,8 @@ func (c *child) verdict() error {
 	}
 	failure := process.Explain(name, state)
 	switch {
+	case c.script.starter != nil:
+		failure.Hint = cmp.Or(failure.Hint, c.script.starter.Hint(state, printed))
 	case strings.Contains(printed, "BrokenPipeError"):
 		failure.Hint = "Python takes a closed pipe for an error; call signal.signal(signal.SIGPIPE, signal.SIG_DFL)"
 	case allowed:
@@ -129,5 +131,5 @@ func (c *child) annotate(err error) error {
 
 func (c *child) environment() ([]string, error) {
 	dir, err := c.attempt.Dir()
-	return append(append(os.Environ(), "QUERN_TASK="+c.attempt.Name(), "QUERN_OUTPUT_DIR="+dir), c.env...), err
+	return slices.Concat(os.Environ(), []string{"QUERN_TASK=" + c.attempt.Name(), "QUERN_OUTPUT_DIR=" + dir}, c.env, c.cmd.Env), err
 }

@@ -21,7 +21,7 @@ const (
 
 // takeItem turns each {} into a reference to a variable, so that an item is never shell text.
 // Inside single quotes, where it is more likely awk's or Python's, only '{}' alone counts.
-func (s *script) takeItem() error {
+func (s *Script) takeItem() error {
 	if s.tree == nil {
 		return cmp.Or(s.checkSyntax(), errors.New("--each: the command is too unusual to find {} in; put it in a script"))
 	}
@@ -94,7 +94,7 @@ func holdsItem(root syntax.Node) (found bool) {
 }
 
 // checkItem keeps an item from being run as part of an expression.
-func (s *script) checkItem(item string) error {
+func (s *Script) checkItem(item string) error {
 	if s.computes && strings.Trim(item, "+-0123456789 ") != "" {
 		return &plan.Failure{Blame: plan.UserCode, Message: fmt.Sprintf("%s computes with its item, but %.80q is not a whole number", s.name(), item)}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // findFiles notes each word that is a file, and the files that the script redirects into.
-func (s *script) findFiles(named, written pathSet) {
+func (s *Script) findFiles(named, written pathSet) {
 	folders := []string{"."} // where the script may be, given each cd so far
 	note := func(text string, pattern bool) {
 		for _, name := range namesIn(text) {

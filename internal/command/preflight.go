@@ -30,8 +30,10 @@ func expanded(word *syntax.Word) []string {
 
 // preflight says why a program of the script's first pipeline cannot start. Later ones are
 // left alone: what comes before them may change the folder or the PATH, or build them.
-func (s *script) preflight() error {
+func (s *Script) preflight() error {
 	switch {
+	case s.starter != nil:
+		return s.starter.Check()
 	case s.tree == nil:
 		return s.checkSyntax()
 	case len(s.tree.Stmts) == 0:
@@ -41,16 +43,16 @@ func (s *script) preflight() error {
 }
 
 // checkSyntax has the shell read the script without running it.
-func (s *script) checkSyntax() error {
+func (s *Script) checkSyntax() error {
 	said, err := exec.Command(s.shell.path, "-n", "-c", s.text, filepath.Base(s.shell.path)).CombinedOutput()
 	if _, refused := errors.AsType[*exec.ExitError](err); refused {
 		cause, _, _ := strings.Cut(string(said), "\n")
-		return cannotRun(s.name(), "it is not valid shell: "+cause, "")
+		return CannotRun(s.name(), "it is not valid shell: "+cause, "")
 	}
 	return err
 }
 
-func (s *script) checkStatement(statement *syntax.Stmt) error {
+func (s *Script) checkStatement(statement *syntax.Stmt) error {
 	switch c := statement.Cmd.(type) {
 	case *syntax.BinaryCmd:
 		if c.Op == syntax.OrStmt {
@@ -76,7 +78,7 @@ func (s *script) checkStatement(statement *syntax.Stmt) error {
 	return nil
 }
 
-func (s *script) checkProgram(name string) error {
+func (s *Script) checkProgram(name string) error {
 	if strings.Contains(name, "/") {
 		return checkFile(name)
 	}
@@ -87,23 +89,28 @@ func (s *script) checkProgram(name string) error {
 		return nil
 	}
 	if _, err := os.Stat(name); err == nil {
-		return cannotRun(name, "it is not on the PATH", "write it as ./"+name)
+		return CannotRun(name, "it is not on the PATH", "write it as ./"+name)
 	}
-	return cannotRun(name, "no such program on the PATH", "")
+	return CannotRun(name, "no such program on the PATH", "")
 }
 
 func checkFile(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return cannotRun(path, "no such file", "")
+		return CannotRun(path, "no such file", "")
 	case err != nil:
 		return err
 	case info.IsDir():
-		return cannotRun(path, "it is a folder", "")
+		return CannotRun(path, "it is a folder", "")
 	case info.Mode()&0o111 == 0:
-		return cannotRun(path, "it is not executable", "chmod +x "+path)
+		return CannotRun(path, "it is not executable", "chmod +x "+path)
 	}
+	return CheckInterpreter(path)
+}
+
+// CheckInterpreter says why a file's #! line, if it has one, will not work.
+func CheckInterpreter(path string) error {
 	line, err := firstLine(path)
 	if errors.Is(err, fs.ErrPermission) { // a binary need not be readable
 		return nil
@@ -117,18 +124,18 @@ func checkShebang(path, line string) error {
 	words := strings.Fields(strings.TrimPrefix(line, "#!"))
 	switch {
 	case strings.HasPrefix(line, "\ufeff#!"):
-		return cannotRun(path, "a byte-order mark hides its #! line", "save it as UTF-8 without the mark")
+		return CannotRun(path, "a byte-order mark hides its #! line", "save it as UTF-8 without the mark")
 	case !strings.HasPrefix(line, "#!") || len(words) == 0:
 		return nil
 	case strings.HasSuffix(line, "\r"):
-		return cannotRun(path, "its #! line ends in CRLF, as files saved on Windows do", "save it with LF line ends, or run dos2unix on it")
+		return CannotRun(path, "its #! line ends in CRLF, as files saved on Windows do", "save it with LF line ends, or run dos2unix on it")
 	}
 	interpreter := words[0]
 	if filepath.Base(interpreter) == "env" && len(words) == 2 && !strings.HasPrefix(words[1], "-") {
 		interpreter = words[1]
 	}
 	if _, err := exec.LookPath(interpreter); err != nil && !errors.Is(err, exec.ErrDot) {
-		return cannotRun(path, fmt.Sprintf("its #! line names %s, which is not installed", interpreter), "")
+		return CannotRun(path, fmt.Sprintf("its #! line names %s, which is not installed", interpreter), "")
 	}
 	return nil
 }
@@ -143,6 +150,7 @@ func firstLine(path string) (string, error) {
 	return line, errors.Join(err, file.Close())
 }
 
-func cannotRun(program, cause, hint string) error {
+// CannotRun is the failure of a program that no attempt could start.
+func CannotRun(program, cause, hint string) error {
 	return &plan.Failure{Blame: plan.Permanent, Message: fmt.Sprintf("cannot run %s: %s", program, cause), Hint: hint}
 }

@@ -9,25 +9,13 @@ import (
 	"github.com/quern-mr/quern/internal/task"
 )
 
-// A phase is a shuffle, with the work on either side of it.
-type phase struct {
-	name    string
-	ranged  bool
-	options string // those that shape what is sent
-	// send puts records into the shuffle, and receive takes them out in the next stage.
-	send    func(*task.Attempt, stream) error
-	receive func(*task.Attempt) (stream, error)
-	// before and after are the commands that it runs on each side.
-	before, after *script
-}
-
 type builder struct {
 	Spec
 	shell                     shell
-	mapper, combiner, reducer *script
+	mapper, combiner, reducer *Script
 	// fields says how the records are divided after the phases so far.
 	fields fields
-	phases []phase
+	phases []Phase
 }
 
 // Program makes the plan of a spec: a map stage, then a stage for each of dropping repeats,
@@ -78,7 +66,7 @@ func (b *builder) addPhases() {
 	}
 }
 
-func (b *builder) add(p phase) { b.phases = append(b.phases, p) }
+func (b *builder) add(p Phase) { b.phases = append(b.phases, p) }
 
 func (b *builder) source() *plan.Source {
 	switch {
@@ -92,35 +80,9 @@ func (b *builder) source() *plan.Source {
 }
 
 func (b *builder) program() task.Program {
-	program := task.Program{Job: plan.Job{Outputs: []plan.Output{{ByKey: b.ByKey}}}}
-	// The input and the output are the outer halves of two more phases.
-	phases := slices.Concat(
-		[]phase{{name: "map", options: fmt.Sprint(b.PerFile, b.Each != ""), receive: b.read, after: b.mapper}},
-		b.phases,
-		[]phase{{options: fmt.Sprint(b.fields.csv, b.DecimalComma), send: b.write}})
-	var scripts [][]*script
-	for i, from := range phases[:len(phases)-1] {
-		to := phases[i+1]
-		stage := plan.Stage{Name: from.name, Ranged: from.ranged, Settings: []string{from.name, from.options, to.name, to.options}}
-		if i == 0 {
-			stage.Source = b.source()
-		}
-		if i < len(b.phases) {
-			stage.Feeds = []int{i + 1}
-		} else {
-			stage.Writes = []int{0}
-		}
-		program.Job.Stages = append(program.Job.Stages, stage)
-		program.Bodies = append(program.Bodies, func(a *task.Attempt) error {
-			records, err := from.receive(a)
-			if err != nil {
-				return err
-			}
-			return to.send(a, records)
-		})
-		scripts = append(scripts, slices.DeleteFunc([]*script{from.after, to.before}, func(s *script) bool { return s == nil }))
-	}
-	program.Code = func() ([]plan.Code, error) { return describeCode(scripts, b.SideFiles) }
+	first := Phase{Name: "map", Options: fmt.Sprint(b.PerFile, b.Each != ""), Receive: b.read, After: b.mapper}
+	last := Phase{Options: fmt.Sprint(b.fields.csv, b.DecimalComma), Send: b.write}
+	program := Chain(b.source(), slices.Concat([]Phase{first}, b.phases, []Phase{last}), plan.Output{ByKey: b.ByKey}, b.SideFiles)
 	if !b.shell.bash && cmp.Or(b.mapper, b.reducer) != nil {
 		program.Warning = "there is no bash, so commands run through sh, where a failure early in a pipeline goes unnoticed"
 	}

@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/quern-mr/quern/internal/process"
+	"github.com/quern-mr/quern/internal/task"
 )
 
 type shell struct {
@@ -25,13 +26,15 @@ func findShell() shell {
 	return shell{path: "/bin/sh"}
 }
 
-// A script is one of the user's commands.
-type script struct {
+// A Script is one of the user's commands.
+type Script struct {
 	shell  shell
 	text   string       // as typed
 	source string       // as run
 	tree   *syntax.File // nil if it does not parse, in which case the shell has the last word
 	okExit []int
+	// starter, if set, takes the place of the shell.
+	starter Starter
 
 	// computes is true if the item is part of an arithmetic expression, where bash would run what it holds.
 	computes bool
@@ -42,11 +45,11 @@ type script struct {
 	writesLate bool
 }
 
-func (b *builder) script(text string) *script {
+func (b *builder) script(text string) *Script {
 	if text == "" {
 		return nil
 	}
-	s := &script{shell: b.shell, text: text, source: text, okExit: b.OkExit}
+	s := &Script{shell: b.shell, text: text, source: text, okExit: b.OkExit}
 	tree, err := syntax.NewParser().Parse(strings.NewReader(strings.ReplaceAll(text, itemMark, itemStandIn)), "")
 	if err != nil {
 		s.hasPipe = strings.Contains(text, "|")
@@ -108,9 +111,12 @@ set -- "$?" "${PIPESTATUS[@]}"
 case $1 in %[1]s) for status; do case $status in 0|%[1]s) ;; *) exit "$status";; esac; done;; esac
 exit "$1"`
 
-func (s *script) command() *exec.Cmd {
+func (s *Script) command(a *task.Attempt) (*exec.Cmd, error) {
+	if s.starter != nil {
+		return s.starter.Command(a)
+	}
 	if !s.shell.bash {
-		return exec.Command(s.shell.path, "-c", s.source)
+		return exec.Command(s.shell.path, "-c", s.source), nil
 	}
 	source := s.source
 	if s.hasPipe && s.tree != nil {
@@ -120,16 +126,19 @@ func (s *script) command() *exec.Cmd {
 		}
 		source += fmt.Sprintf(unmask, harmless)
 	}
-	return exec.Command(s.shell.path, "-o", "pipefail", "-c", source, "bash")
+	return exec.Command(s.shell.path, "-o", "pipefail", "-c", source, "bash"), nil
 }
 
 // succeeded forgives SIGPIPE only where it cut nothing short but a pipeline of the script's own.
-func (s *script) succeeded(state *os.ProcessState) bool {
+func (s *Script) succeeded(state *os.ProcessState) bool {
+	if s.starter != nil {
+		return s.starter.Accepts(state)
+	}
 	return state.Success() || process.BrokePipe(state) && s.hasPipe && !s.pipeGuards
 }
 
 // name is the command, short enough for a message.
-func (s *script) name() string {
+func (s *Script) name() string {
 	const most = 60
 	line, _, cut := strings.Cut(strings.TrimSpace(s.text), "\n")
 	if runes := []rune(line); cut || len(runes) > most {

@@ -10,19 +10,19 @@ import (
 )
 
 // sortPhase orders records by some fields, or else whole, and may drop those that repeat.
-func sortPhase(f fields, by []Field, ranged, unique bool) phase {
-	p := phase{name: "sort", ranged: ranged, options: fmt.Sprint(f, by, unique)}
+func sortPhase(f fields, by []Field, ranged, unique bool) Phase {
+	p := Phase{Name: "sort", Ranged: ranged, Options: fmt.Sprint(f, by, unique)}
 	if unique {
-		p.name = "unique"
+		p.Name = "unique"
 	}
-	p.send = func(a *task.Attempt, in stream) error {
+	p.Send = func(a *task.Attempt, in Stream) error {
 		var rules shuffle.Rules
 		if unique {
 			rules.Folder = &keepFirst{}
 		}
 		w, s := a.Shuffle(0, rules), f.newSplitter(a)
 		if len(by) == 0 {
-			return in.records(func(record string, _ struct{}) { w.Add(record, nil) })
+			return in.Records(func(record string, _ struct{}) { w.Add(record, nil) })
 		}
 		order, err := s.newOrdering(by)
 		if err != nil {
@@ -39,16 +39,16 @@ func sortPhase(f fields, by []Field, ranged, unique bool) phase {
 			w.Add(simd.String(key), simd.Bytes(record))
 		})
 	}
-	p.receive = func(a *task.Attempt) (stream, error) {
+	p.Receive = func(a *task.Attempt) (Stream, error) {
 		m, err := a.Merge()
-		return fromRecords(a, merged(m, len(by) == 0, unique)), err
+		return FromRecords(a, merged(m, len(by) == 0, unique)), err
 	}
 	return p
 }
 
 // merged reads records that are a shuffle's values, with their keys in front if withKey is set.
-func merged(m *shuffle.Merger, withKey, unique bool) recordSource {
-	return recordSource{close: m.Close, next: func(dst []byte) ([]byte, bool) {
+func merged(m *shuffle.Merger, withKey, unique bool) RecordSource {
+	return RecordSource{Close: m.Close, Next: func(dst []byte) ([]byte, bool) {
 		for m.Next() {
 			if unique && m.Repeats() {
 				continue

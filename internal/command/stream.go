@@ -11,20 +11,21 @@ import (
 
 const blockSize = 128 << 10
 
-// A stream is records that can be read once, in either of two ways. Text is good only during the call.
-type stream struct {
-	// blocks gives whole records with their newlines, as a pipe or a file takes them.
-	blocks blockSource
-	// records gives one at a time, without. The function stops the stream by failing the attempt.
-	records func(each func(record string, _ struct{})) error
+// A Stream is records that can be read once, in either of two ways. Text is good only during the call.
+type Stream struct {
+	// Blocks gives whole records with their newlines, as a pipe or a file takes them.
+	Blocks blockSource
+	// Records gives one at a time, without. The function stops the stream by failing the attempt.
+	Records func(each func(record string, _ struct{})) error
 }
 
 type blockSource func(each func(text string) error) error
 
 func noBlocks(func(string) error) error { return nil }
 
-func fromBlocks(a *task.Attempt, blocks blockSource) stream {
-	return stream{blocks, func(each func(string, struct{})) error {
+// FromBlocks makes a stream of text that is whole lines.
+func FromBlocks(a *task.Attempt, blocks blockSource) Stream {
+	return Stream{blocks, func(each func(string, struct{})) error {
 		var buffer input.EndsBuffer
 		return blocks(func(text string) error {
 			for start := 0; start < len(text); {
@@ -40,18 +41,19 @@ func fromBlocks(a *task.Attempt, blocks blockSource) stream {
 	}}
 }
 
-// A recordSource appends the next record to dst, or returns false. close says why it stopped.
-type recordSource struct {
-	next  func(dst []byte) ([]byte, bool)
-	close func() error
+// A RecordSource appends the next record to dst, or returns false. Close says why it stopped.
+type RecordSource struct {
+	Next  func(dst []byte) ([]byte, bool)
+	Close func() error
 }
 
-func fromRecords(a *task.Attempt, source recordSource) stream {
-	return stream{
+// FromRecords makes a stream of single records.
+func FromRecords(a *task.Attempt, source RecordSource) Stream {
+	return Stream{
 		func(each func(string) error) error {
 			for text, more := make([]byte, 0, blockSize+blockSize/8), true; more; text = text[:0] {
 				for more && len(text) < blockSize {
-					if text, more = source.next(text); more {
+					if text, more = source.Next(text); more {
 						text = append(text, '\n')
 					}
 				}
@@ -62,21 +64,21 @@ func fromRecords(a *task.Attempt, source recordSource) stream {
 					return err
 				}
 			}
-			return source.close()
+			return source.Close()
 		},
 		func(each func(string, struct{})) error {
-			for record, more := source.next(nil); more && a.Attend() == nil; record, more = source.next(record[:0]) {
+			for record, more := source.Next(nil); more && a.Attend() == nil; record, more = source.Next(record[:0]) {
 				each(simd.String(record), struct{}{})
 			}
-			return source.close()
+			return source.Close()
 		},
 	}
 }
 
 // read is the map stage's half: the split, through the mapper if there is one.
-func (b *builder) read(a *task.Attempt) (stream, error) {
+func (b *builder) read(a *task.Attempt) (Stream, error) {
 	if b.Each != "" {
-		return fromBlocks(a, b.eachItem(a)), nil
+		return FromBlocks(a, b.eachItem(a)), nil
 	}
 	reader := a.NewReader()
 	blocksOf := func(segments []plan.Segment) blockSource {
@@ -85,11 +87,10 @@ func (b *builder) read(a *task.Attempt) (stream, error) {
 		}
 	}
 	if b.mapper == nil {
-		return stream{blocksOf(a.Split), b.inputRecords(a)}, nil
+		return Stream{blocksOf(a.Split), b.inputRecords(a)}, nil
 	}
-	return fromBlocks(a, func(each func(string) error) error {
-		// A mapper is not blamed for what it makes of nothing, when records have been held back.
-		run := invocation{script: b.mapper, header: header(a, b.CSV), evenIfEmpty: a.Trial == nil && len(a.Skip) == 0}
+	return FromBlocks(a, func(each func(string) error) error {
+		run := invocation{script: b.mapper, header: header(a, b.CSV), evenIfEmpty: WholeSplit(a)}
 		if !b.PerFile {
 			return run.pipe(a, blocksOf(a.Split), each)
 		}
@@ -102,6 +103,9 @@ func (b *builder) read(a *task.Attempt) (stream, error) {
 		return nil
 	}), nil
 }
+
+// WholeSplit is false if records have been held back. A mapper is then not blamed for what it makes of nothing.
+func WholeSplit(a *task.Attempt) bool { return a.Trial == nil && len(a.Skip) == 0 }
 
 // inputRecords goes by the attempt's own loop, which knows each record's file and line.
 func (b *builder) inputRecords(a *task.Attempt) func(func(string, struct{})) error {
@@ -130,12 +134,17 @@ func (b *builder) eachItem(a *task.Attempt) blockSource {
 }
 
 // write is the last stage's half.
-func (b *builder) write(a *task.Attempt, records stream) error {
-	out := a.Output(0)
+func (b *builder) write(a *task.Attempt, records Stream) error {
 	if a.Task.Index == 0 && !b.ByKey {
-		out.Text(header(a, b.fields.csv), 0)
+		a.Output(0).Text(header(a, b.fields.csv), 0)
 	}
-	return records.blocks(func(text string) error {
+	return Write(a, records)
+}
+
+// Write puts records into the task's part.
+func Write(a *task.Attempt, records Stream) error {
+	out := a.Output(0)
+	return records.Blocks(func(text string) error {
 		out.Text(text, int64(strings.Count(text, "\n")))
 		return a.Attend()
 	})
