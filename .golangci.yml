@@ -12,10 +12,16 @@ linters:
           list-mode: lax
           deny:
             - pkg: github.com/quern-mr/quern
-              desc: floor 0 may use only plan and large
+              desc: floor 0 may use only plan, large and store
           allow:
             - github.com/quern-mr/quern/internal/large
             - github.com/quern-mr/quern/internal/plan
+            - github.com/quern-mr/quern/internal/store$
+        only-cli-links-s3:
+          files: ["!**/internal/cli/**", "!$test"]
+          deny:
+            - pkg: github.com/quern-mr/quern/internal/store/s3
+              desc: only cli may, so that the classic plugins do not link it
         floor-1:
           files: ["**/internal/{input,output,shuffle}/**", "!$test"]
           list-mode: lax

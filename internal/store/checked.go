@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -85,6 +86,13 @@ func Copy(w io.Writer, s Store, path string) (int64, error) {
 	return n, errors.Join(err, file.Close())
 }
 
+// Get returns the whole file at path.
+func Get(s Store, path string) ([]byte, error) {
+	var data bytes.Buffer
+	_, err := Copy(&data, s, path)
+	return data.Bytes(), err
+}
+
 // Measure reads the file at path and describes it.
 func Measure(s Store, path string) (plan.Written, error) {
 	var hash xxh3.Hasher
@@ -92,29 +100,41 @@ func Measure(s Store, path string) (plan.Written, error) {
 	return plan.Written{Path: path, Size: size, Checksum: hash.Sum64()}, err
 }
 
-// Verify reads a file and fails unless it is as it was written.
+// Verify fails unless a file is as it was written. An object is not read for that: its server
+// checked each byte as it came, and holds it whole or not at all.
 func Verify(s Store, want plan.Written) error {
-	got, err := Measure(s, want.Path)
-	if err == nil && got != want {
-		return fmt.Errorf("%s has changed since it was written", want.Path)
-	}
-	return err
-}
-
-// WriteFile puts data at path whole or not at all, by way of the file temp.
-func WriteFile(s Store, path, temp string, data []byte) error {
-	file, err := s.Create(temp)
-	if err != nil {
+	if IsURL(want.Path) {
+		if info, err := s.Lstat(want.Path); err != nil || info.Size() == want.Size {
+			return err
+		}
+	} else if got, err := Measure(s, want.Path); err != nil || got == want {
 		return err
 	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close()); err != nil {
+	return fmt.Errorf("%s has changed since it was written", want.Path)
+}
+
+// WriteFile puts data at path whole or not at all. A local file gets there by way of the file temp.
+func WriteFile(s Store, path, temp string, data []byte) error {
+	if IsURL(path) {
+		return Put(s, path, data)
+	}
+	if err := Put(s, temp, data); err != nil {
 		return err
 	}
 	if err := s.Sync(temp); err != nil {
 		return err
 	}
 	return s.Rename(temp, path)
+}
+
+// Put makes a file that holds data.
+func Put(s Store, path string, data []byte) error {
+	file, err := s.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 // Unsynced is a store that skips Sync.

@@ -1,0 +1,102 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// Scheme starts the path of an object.
+const Scheme = "s3://"
+
+// ErrReplaced says that an object was replaced while it was being read.
+var ErrReplaced = errors.New("it was replaced while it was being read")
+
+// IsURL is true of the path of an object, or of a folder of them. Such a path must never
+// reach package filepath: every byte of a key counts, "//" and ".." too.
+func IsURL(path string) bool { return strings.HasPrefix(path, Scheme) }
+
+// Join returns the path of a name inside a folder of either kind.
+func Join(dir, name string) string {
+	if IsURL(dir) {
+		return strings.TrimSuffix(dir, "/") + "/" + name
+	}
+	return filepath.Join(dir, name)
+}
+
+// Each calls do with each item, and stops at the first error. For work in a folder of
+// objects it makes many calls at once, since each spends its time waiting for a server.
+func Each[T any](dir string, items []T, do func(T) error) error {
+	const requests = 32
+	if !IsURL(dir) {
+		for _, item := range items {
+			if err := do(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(requests)
+	for i := 0; i < len(items) && failed.Err() == nil; i++ {
+		group.Go(func() error { return do(items[i]) })
+	}
+	return group.Wait()
+}
+
+// Version returns a number that changes whenever a file does.
+func Version(info fs.FileInfo) int64 {
+	if object, ok := info.(*Object); ok {
+		return int64(plan.DigestOf(object.ETag))
+	}
+	return info.ModTime().UnixNano()
+}
+
+// An Object is the fs.FileInfo and the fs.DirEntry of an object, or of a folder of them.
+type Object struct {
+	// URL ends in a slash if it is a folder's.
+	URL   string
+	Bytes int64
+	ETag  string
+	// Entries is not nil for a folder that a deep listing has found.
+	Entries []fs.DirEntry
+}
+
+// Name is empty for the folder between the slashes of "//".
+func (o *Object) Name() string {
+	path := strings.TrimSuffix(o.URL, "/")
+	return path[strings.LastIndexByte(path, '/')+1:]
+}
+
+// Mode has no permissions.
+func (o *Object) Mode() fs.FileMode {
+	if o.IsDir() {
+		return fs.ModeDir
+	}
+	return 0
+}
+
+// IsDir implements fs.FileInfo.
+func (o *Object) IsDir() bool { return strings.HasSuffix(o.URL, "/") }
+
+// Size implements fs.FileInfo.
+func (o *Object) Size() int64 { return o.Bytes }
+
+// ModTime is zero: a server's times are too coarse to tell versions apart.
+func (*Object) ModTime() time.Time { return time.Time{} }
+
+// Sys implements fs.FileInfo.
+func (*Object) Sys() any { return nil }
+
+// Type implements fs.DirEntry.
+func (o *Object) Type() fs.FileMode { return o.Mode() }
+
+// Info implements fs.DirEntry.
+func (o *Object) Info() (fs.FileInfo, error) { return o, nil }
