@@ -8,7 +8,7 @@ linters:
     depguard:
       rules:
         floor-0:
-          files: ["**/internal/{plan,codec,large,simd,store,process,mrpb}/**", "!$test"]
+          files: ["**/internal/{plan,codec,large,simd,store,process,mrpb,auth}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/quern-mr/quern
@@ -56,7 +56,7 @@ linters:
           list-mode: strict
           allow: [cmp, fmt, maps, slices, time, github.com/quern-mr/quern/internal/plan]
         floor-3:
-          files: ["**/internal/{coordinator,worker,node}/**", "!$test"]
+          files: ["**/internal/{coordinator,worker,node,transfer}/**", "!$test"]
           deny:
             - pkg: github.com/quern-mr/quern/internal/coordinator
               desc: these three know each other only through mrpb
@@ -65,7 +65,7 @@ linters:
             - pkg: github.com/quern-mr/quern/internal/worker
               desc: these three know each other only through mrpb
         below-floor-4:
-          files: ["**/internal/{coordinator,worker,node}/**", "**/src/**", "!$test"]
+          files: ["**/internal/{coordinator,worker,node,transfer}/**", "**/src/**", "!$test"]
           deny:
             - pkg: github.com/quern-mr/quern/internal/cli
               desc: it is above floor 3

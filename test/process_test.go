@@ -40,8 +40,13 @@ func (s *site) prepare(args string) *run {
 }
 
 func (r *run) start() *run {
+	r.site.remove(workersLog, attemptsLog, stalledLog)
+	return r.startBeside()
+}
+
+// startBeside leaves the logs to a job that is running.
+func (r *run) startBeside() *run {
 	s := r.site
-	s.remove(workersLog, attemptsLog, stalledLog)
 	s.must(r.cmd.Start())
 	go func() {
 		defer close(r.ended)
@@ -107,9 +112,8 @@ func (s *site) signal(pid int, signal syscall.Signal) {
 // killed is the status of a process that a signal ended.
 const killed = -1
 
-// want waits for the job's end, checks its status and that its standard error matches
-// each pattern, and sees that no worker is left.
-func (r *run) want(status int, patterns ...string) *run {
+// wantExit waits for the process's end, and checks its status and that its standard error matches each pattern.
+func (r *run) wantExit(status int, patterns ...string) {
 	s := r.site
 	s.Helper()
 	s.await("the job to end", r.over)
@@ -122,7 +126,13 @@ func (r *run) want(status int, patterns ...string) *run {
 			s.Errorf("standard error does not match %q", pattern)
 		}
 	}
-	if status == killed {
+}
+
+// want is wantExit, and sees that no worker is left.
+func (r *run) want(status int, patterns ...string) *run {
+	s := r.site
+	s.Helper()
+	if r.wantExit(status, patterns...); status == killed {
 		s.await("the workers to end", func() bool { return len(s.workers()) == 0 })
 	} else if left := s.workers(); len(left) > 0 {
 		s.Errorf("workers %v outlived their job", left)

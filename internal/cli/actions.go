@@ -12,6 +12,7 @@ import (
 
 	"github.com/quern-mr/quern/internal/driver"
 	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/node"
 	"github.com/quern-mr/quern/internal/output"
 	"github.com/quern-mr/quern/internal/resume"
 	"github.com/quern-mr/quern/internal/task"
@@ -36,12 +37,15 @@ func (a *app) runJob(ctx context.Context, program task.Program, options driver.O
 	return nil
 }
 
-func (a *app) work(ctx context.Context, program task.Program, socket string, name *mrpb.WorkerName) error {
+func (a *app) work(ctx context.Context, program task.Program, summons *node.Summons) error {
 	id, err := driver.ProgramID()
 	if err != nil {
 		return err
 	}
-	err = worker.Run(ctx, worker.Config{Socket: socket, Program: program, ProgramID: id, Name: name, Store: a.host.Store})
+	err = worker.Run(ctx, worker.Config{
+		Socket: summons.Socket, JoinFile: summons.JoinFile, Program: program, ProgramID: id, Store: a.host.Store,
+		Name: &mrpb.WorkerName{Node: summons.Node, Number: summons.Number},
+	})
 	if errors.Is(err, worker.ErrJobFailed) || errors.Is(err, worker.ErrCoordinatorGone) || errors.Is(err, worker.ErrRefused) {
 		return nil // the coordinator's to tell, once
 	}

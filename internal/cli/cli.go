@@ -59,16 +59,16 @@ func newApp(short string, faces []Face) *app {
 // Main runs the command line of this process, and returns its exit status.
 func Main(short string, faces ...Face) int {
 	a := newApp(short, faces)
-	socket, name, err := node.Summons()
+	summons, err := node.Summoned()
 	if err != nil {
 		return a.exitStatus(err)
 	}
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	defer interrupt(nil)
-	if name != nil {
-		a.act = func(ctx context.Context, program task.Program, options driver.Options) error {
-			defer tuneWorker(options.Workers)()
-			return a.work(ctx, program, socket, name)
+	if summons != nil {
+		a.act = func(ctx context.Context, program task.Program, _ driver.Options) error {
+			defer tuneWorker(summons.Workers)()
+			return a.work(ctx, program, summons)
 		}
 	} else {
 		defer onInterrupt(func() { interrupt(errInterrupted) })()
@@ -128,6 +128,7 @@ func (a *app) execute(ctx context.Context, args []string) error {
 		},
 		Run: func(_ *cobra.Command, args []string) { failure = a.replay(ctx, args[0], args[1]) },
 	})
+	root.AddCommand(a.nodeCommand(ctx, &failure))
 	root.SetArgs(append([]string{}, args...))
 	if err := root.Execute(); err != nil {
 		return UsageError{err}

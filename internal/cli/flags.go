@@ -36,7 +36,7 @@ func sharedFlags(o *driver.Options, quiet *bool) *pflag.FlagSet {
 	f.BoolVar(&o.NoSync, "no-sync", false, "do not wait for the parts to reach the disk")
 	f.StringVar(&o.InputsFrom, "inputs-from", "", "also read the inputs named in `LIST`, one a line")
 	f.StringArrayVar(&o.Exclude, "exclude", nil, "leave out files and folders that match `GLOB`")
-	f.VarP(Count(&o.Workers, maxWorkers), "workers", "j", "run `N` worker processes (default: one a core)")
+	f.VarP(workerCount{Count(&o.Workers, maxWorkers), &o.Idle}, "workers", "j", "run `N` worker processes (default: one a core)")
 	f.VarP(Count(&o.Partitions, plan.MaxPartitions), "partitions", "r", "run `N` reduce tasks (default: by input size)")
 	f.Var(&size{&o.SplitSize, 1}, "split-size", "give a map task `SIZE` of input (default: by input size)")
 	f.Var(Count(&o.LinesPerTask, math.MaxInt64), "lines-per-task", "give a map task `N` records")
@@ -50,6 +50,7 @@ func sharedFlags(o *driver.Options, quiet *bool) *pflag.FlagSet {
 	f.BoolVar(&o.Fresh, "fresh", false, "discard the unfinished work in the output folder")
 	f.BoolVar(&o.KeepFinished, "keep-finished", false, "keep that work although the program has changed")
 	f.BoolVar(&o.Sequential, "sequential", false, "run one task at a time in this process, for a debugger")
+	listenFlags(f, o)
 	f.BoolVarP(quiet, "quiet", "q", false, "print errors only")
 	return f
 }
@@ -76,7 +77,7 @@ func checkOptions(job plan.Job, o driver.Options) error {
 	case o.Output == "" && (len(published) > 1 || len(published) == 1 && published[0].ByKey):
 		return Usagef("this job writes several folders; name a place for them with -o")
 	}
-	return nil
+	return checkListening(o)
 }
 
 // Count returns a flag's value that takes whole numbers from 1 to most.

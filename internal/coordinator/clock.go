@@ -31,6 +31,7 @@ func (c *Coordinator) keepTime() {
 			return
 		case <-ticker.C:
 			c.event(func() {
+				c.dropSilentGuests()
 				c.scheduler.Tick()
 				c.killLateStarters()
 			})

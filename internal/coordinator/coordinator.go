@@ -37,6 +37,8 @@ type Config struct {
 	Won func(plan.TaskID, *plan.Result) error
 	// Notice, if set, is told what the user should know at once.
 	Notice func(string)
+	// Door, if set, lets in nodes on other machines.
+	Door *Door
 }
 
 // An Outcome is how far a run came.
@@ -54,29 +56,30 @@ func (e *TaskError) Error() string { return e.Failure.Message }
 // A Coordinator serves one run.
 type Coordinator struct {
 	mrpb.UnimplementedCoordinatorServer
-	config Config
-	digest uint64
-	server *grpc.Server
-	sever  context.CancelFunc // closes every connection
-	ended  chan struct{}
-	serves sync.WaitGroup
+	config  Config
+	digest  uint64
+	servers []*grpc.Server
+	sever   context.CancelFunc // closes every connection
+	ended   chan struct{}
+	serves  sync.WaitGroup
 
-	mu        sync.Mutex
-	scheduler *schedule.Scheduler
-	clock     clock
-	workers   map[schedule.WorkerID]*worker
-	nodes     map[schedule.NodeID]*node
-	lastID    int
-	stillborn int
-	inputs    map[int]stageInputs
-	exit      *mrpb.Exit // set once the job is over
-	err       error
+	mu         sync.Mutex
+	scheduler  *schedule.Scheduler
+	clock      clock
+	workers    map[schedule.WorkerID]*worker
+	nodes      map[schedule.NodeID]*node
+	lastWorker schedule.WorkerID
+	lastNode   schedule.NodeID
+	files      files
+	inputs     map[int]stageInputs
+	exit       *mrpb.Exit // set once the job is over
+	err        error
 }
 
 // Start serves a job on a listener, which it closes when the job is over.
 func Start(config Config, listener net.Listener) *Coordinator {
 	c := &Coordinator{
-		config: config, digest: config.Job.Digest(), server: mrpb.NewServer(), ended: make(chan struct{}),
+		config: config, digest: config.Job.Digest(), ended: make(chan struct{}),
 		scheduler: schedule.New(config.Job, config.Layout, config.Policy), clock: clock{last: time.Now()},
 		workers: map[schedule.WorkerID]*worker{}, nodes: map[schedule.NodeID]*node{}, inputs: map[int]stageInputs{},
 	}
@@ -84,18 +87,29 @@ func Start(config Config, listener net.Listener) *Coordinator {
 	c.event(func() {
 		for _, kept := range config.Kept {
 			c.scheduler.Restore(kept)
+			c.noteFiles(kept.Task, kept.Result)
 		}
 	})
-	mrpb.RegisterCoordinatorServer(c.server, c)
 	var connected context.Context
 	connected, c.sever = context.WithCancel(context.Background())
+	c.serve(mrpb.NewServer(), severingListener{listener, connected})
+	if door := config.Door; door != nil {
+		server := mrpb.NewTLSServer(door.TLS)
+		mrpb.RegisterFilesServer(server, door.Files)
+		c.serve(server, severingListener{door.Listener, connected})
+	}
+	c.serves.Go(c.keepTime)
+	return c
+}
+
+func (c *Coordinator) serve(server *grpc.Server, listener net.Listener) {
+	mrpb.RegisterCoordinatorServer(server, c)
+	c.servers = append(c.servers, server)
 	c.serves.Go(func() {
-		if err := c.server.Serve(severingListener{listener, connected}); !errors.Is(err, grpc.ErrServerStopped) && err != nil {
+		if err := server.Serve(listener); !errors.Is(err, grpc.ErrServerStopped) && err != nil {
 			c.Abort(err)
 		}
 	})
-	c.serves.Go(c.keepTime)
-	return c
 }
 
 // Ended is closed once the job has succeeded, failed or been aborted.
@@ -106,7 +120,9 @@ func (c *Coordinator) Abort(err error) { c.event(func() { c.end(err) }) }
 
 // Wait waits for the job to end, and aborts it if ctx does first.
 func (c *Coordinator) Wait(ctx context.Context) (Outcome, error) {
-	defer context.AfterFunc(ctx, func() { c.Abort(context.Cause(ctx)) })()
+	defer context.AfterFunc(ctx, func() {
+		c.event(func() { c.endWith(&mrpb.Exit{Interrupted: true}, context.Cause(ctx)) })
+	})()
 	<-c.ended
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -125,7 +141,9 @@ func (c *Coordinator) Wait(ctx context.Context) (Outcome, error) {
 func (c *Coordinator) Close() {
 	const patience = time.Second
 	defer time.AfterFunc(patience, c.sever).Stop()
-	c.server.GracefulStop()
+	for _, server := range c.servers {
+		server.GracefulStop()
+	}
 	c.serves.Wait()
 }
 
@@ -162,14 +180,17 @@ func (c *Coordinator) carryOut(decision schedule.Decision) {
 	case schedule.Discard:
 		c.discard(d)
 	case schedule.Won:
+		c.noteFiles(d.Task, d.Result)
 		if c.config.Won != nil {
 			if err := c.config.Won(d.Task, d.Result); err != nil {
 				c.end(err)
 			}
 		}
 	case schedule.SetAside:
-		if c.config.Notice != nil {
-			c.config.Notice(fmt.Sprintf("node %d fails tasks that others finish, and is set aside", d.Node))
+		if d.Isolated {
+			c.notice("%v has lost touch with other nodes, and is set aside", c.nodes[d.Node])
+		} else {
+			c.notice("%v fails tasks that others finish, and is set aside", c.nodes[d.Node])
 		}
 	case schedule.Done:
 		c.end(nil)
@@ -178,8 +199,16 @@ func (c *Coordinator) carryOut(decision schedule.Decision) {
 	}
 }
 
-func (c *Coordinator) end(err error) {
-	c.exit, c.err = &mrpb.Exit{}, err
+func (c *Coordinator) notice(format string, args ...any) {
+	if c.config.Notice != nil {
+		c.config.Notice(fmt.Sprintf(format, args...))
+	}
+}
+
+func (c *Coordinator) end(err error) { c.endWith(&mrpb.Exit{}, err) }
+
+func (c *Coordinator) endWith(exit *mrpb.Exit, err error) {
+	c.exit, c.err = exit, err
 	if err != nil {
 		c.exit.Failure = []byte(err.Error())
 	}

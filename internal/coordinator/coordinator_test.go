@@ -96,9 +96,17 @@ func TestOtherProgramOrPlanIsRefused(t *testing.T) {
 
 func TestRefusingANodesWorkerEndsTheJob(t *testing.T) {
 	c, config := start(t, 1, 1, idle)
-	config.ProgramID, config.Name = "version-two", &mrpb.WorkerName{Node: 1, Number: 1}
+	conn, err := mrpb.Dial(config.Socket)
+	must(t, err)
+	defer func() { must(t, conn.Close()) }()
+	node, err := mrpb.NewCoordinatorClient(conn).Supervise(t.Context())
+	must(t, err)
+	must(t, node.Send(&mrpb.NodeMessage{Kind: &mrpb.NodeMessage_Enlist_{Enlist: &mrpb.NodeMessage_Enlist{}}}))
+	order, err := node.Recv()
+	must(t, err)
+	config.ProgramID, config.Name = "version-two", &mrpb.WorkerName{Node: order.GetWelcome().GetNode(), Number: 1}
 	wantError(t, worker.Run(t.Context(), config), worker.ErrRefused)
-	_, err := c.Wait(t.Context())
+	_, err = c.Wait(t.Context())
 	wantError(t, err, nil, program, "version-two")
 }
 

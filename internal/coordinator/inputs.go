@@ -22,9 +22,16 @@ type stageInputs struct {
 }
 
 func (c *Coordinator) refreshInputs(stage, version int) {
-	if have, ok := c.inputs[stage]; !ok || have.version != version {
-		c.inputs[stage] = stageInputs{shuffle.InputsOf(c.config.Job, c.config.Settings.Tasks, stage, c.scheduler.Winner), version}
+	if have, ok := c.inputs[stage]; ok && have.version == version {
+		return
 	}
+	inputs := shuffle.InputsOf(c.config.Job, c.config.Settings.Tasks, stage, c.scheduler.Winner)
+	for i, file := range inputs.Shuffles {
+		if n := c.nodes[c.scheduler.Holder(file.Origin.Task)]; n != nil {
+			inputs.Shuffles[i].Holder = n.guest.GetAddress()
+		}
+	}
+	c.inputs[stage] = stageInputs{inputs, version}
 }
 
 // ListInputs implements the contract.

@@ -23,7 +23,7 @@ func (m *mailbox[T]) close(order T) { m.add(order, true) }
 func (m *mailbox[T]) add(order T, last bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.orders, m.closed = append(m.orders, order), last
+	m.orders, m.closed = append(m.orders, order), m.closed || last
 	select {
 	case m.wake <- struct{}{}:
 	default:

@@ -1,6 +1,8 @@
 package coordinator
 
 import (
+	"context"
+	"fmt"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -11,47 +13,121 @@ import (
 	"github.com/quern-mr/quern/internal/schedule"
 )
 
-// maxStillborn is how many workers in a row may end before they say hello.
+// maxStillborn is how many of a node's workers in a row may end before they say hello.
 const maxStillborn = 20
 
 type node struct {
-	id       schedule.NodeID
-	orders   *mailbox[*mrpb.NodeOrder]
-	workers  map[int64]*worker
-	starting map[int64]time.Duration // since when
+	id schedule.NodeID
+	// guest is nil for the coordinator's own node.
+	guest  *mrpb.NodeMessage_Guest
+	orders *mailbox[*mrpb.NodeOrder]
+	hangUp context.CancelFunc
+	heard  time.Duration
+
+	workers   map[int64]*worker
+	starting  map[int64]time.Duration // since when
+	stillborn int
+}
+
+func (n *node) String() string {
+	if n == nil || n.guest == nil {
+		return "the coordinator's machine"
+	}
+	return fmt.Sprintf("node %d (%s)", n.id, n.guest.GetHost())
+}
+
+// locate says where a failure happened, if that was on another machine.
+func (n *node) locate(failure plan.Failure) plan.Failure {
+	if n != nil && n.guest != nil {
+		failure.Node = n.String()
+	}
+	return failure
 }
 
 // Supervise implements the contract.
 func (c *Coordinator) Supervise(stream mrpb.Coordinator_SuperviseServer) error {
-	n := &node{orders: newMailbox[*mrpb.NodeOrder](), workers: map[int64]*worker{}, starting: map[int64]time.Duration{}}
-	admitted := false
-	c.event(func() {
-		c.lastID++
-		n.id, admitted = schedule.NodeID(c.lastID), true
-		c.nodes[n.id] = n
-		n.orders.put(&mrpb.NodeOrder{Kind: &mrpb.NodeOrder_Welcome{Welcome: &mrpb.NodeOrder_NodeWelcome{Node: int64(n.id)}}})
-	})
-	if !admitted {
+	first, err := stream.Recv()
+	if err != nil {
+		return err
+	}
+	if decline := first.GetDecline(); decline != nil {
+		c.refuse(decline.GetHost(), string(decline.GetCause()))
+		return nil
+	} else if first.GetEnlist() == nil {
+		return status.Error(codes.InvalidArgument, "a node's first message must be Enlist or Decline")
+	}
+	ctx, hangUp := context.WithCancel(stream.Context())
+	defer hangUp()
+	n := &node{
+		guest: first.GetEnlist().GetGuest(), orders: newMailbox[*mrpb.NodeOrder](), hangUp: hangUp,
+		workers: map[int64]*worker{}, starting: map[int64]time.Duration{},
+	}
+	if c.event(func() { c.enlist(n) }); n.id == 0 {
 		return stream.Send(c.nodeExit())
 	}
-	defer c.event(func() {
-		delete(c.nodes, n.id)
-		for _, w := range n.workers {
-			delete(c.workers, w.id)
-		}
-		c.scheduler.NodeLost(n.id)
+	defer c.event(func() { c.drop(n, "has gone") })
+	return serve(ctx, n.orders, stream.Send, stream.Recv, func(message *mrpb.NodeMessage) (err error) {
+		c.event(func() { err = c.hearNode(n, message) })
+		return err
 	})
-	return serve(stream.Context(), n.orders, stream.Send, stream.Recv, func(message *mrpb.NodeMessage) error {
-		switch m := message.GetKind().(type) {
-		case *mrpb.NodeMessage_Started_:
-			c.event(func() { c.started(n, m.Started.GetNumber()) })
-		case *mrpb.NodeMessage_Exited_:
-			c.event(func() { c.exited(n, m.Exited.GetNumber(), m.Exited.GetCause().Plain()) })
-		default:
-			return status.Errorf(codes.InvalidArgument, "unexpected message %T", m)
-		}
+}
+
+func (c *Coordinator) enlist(n *node) {
+	c.lastNode++
+	n.id, n.heard = c.lastNode, c.clock.now()
+	c.nodes[n.id] = n
+	n.orders.put(&mrpb.NodeOrder{Kind: &mrpb.NodeOrder_Welcome{Welcome: &mrpb.NodeOrder_NodeWelcome{Node: int64(n.id)}}})
+	if n.guest.GetAddress() == "" {
+		c.scheduler.Share(n.id)
+	}
+	if n.guest == nil {
+		c.files.entrust(n)
+	} else {
+		c.notice("%v has joined, with -j %d", n, n.guest.GetWorkers())
+	}
+}
+
+func (c *Coordinator) hearNode(n *node, message *mrpb.NodeMessage) error {
+	if n.heard = c.clock.now(); c.nodes[n.id] == nil {
 		return nil
-	})
+	}
+	switch m := message.GetKind().(type) {
+	case *mrpb.NodeMessage_Started_:
+		c.started(n, m.Started.GetNumber())
+	case *mrpb.NodeMessage_Exited_:
+		c.exited(n, m.Exited.GetNumber(), m.Exited.GetCause().Plain())
+	case *mrpb.NodeMessage_Holding_:
+		c.reclaim(n, m.Holding.GetPaths())
+	case *mrpb.NodeMessage_Alive_:
+	default:
+		return status.Errorf(codes.InvalidArgument, "unexpected message %T", m)
+	}
+	return nil
+}
+
+// drop carries on without a node.
+func (c *Coordinator) drop(n *node, news string) {
+	if c.nodes[n.id] == nil {
+		return
+	}
+	delete(c.nodes, n.id)
+	for _, w := range n.workers {
+		delete(c.workers, w.id)
+	}
+	c.scheduler.NodeLost(n.id)
+	if n.guest != nil {
+		c.notice("%v %s", n, news)
+	}
+}
+
+// giveUpOn a node whose workers cannot work. The job can do without a guest.
+func (c *Coordinator) giveUpOn(n *node, cause error) {
+	if n.guest == nil {
+		c.end(cause)
+		return
+	}
+	n.orders.close(&mrpb.NodeOrder{Kind: &mrpb.NodeOrder_Dismiss_{Dismiss: &mrpb.NodeOrder_Dismiss{Cause: []byte(cause.Error())}}})
+	c.drop(n, "is sent away: "+cause.Error())
 }
 
 func (c *Coordinator) nodeExit() *mrpb.NodeOrder {
@@ -75,10 +151,10 @@ func (c *Coordinator) exited(n *node, number int64, cause plan.Failure) {
 		return
 	}
 	delete(n.starting, number)
-	if c.stillborn++; c.stillborn == maxStillborn {
+	if n.stillborn++; n.stillborn == maxStillborn {
 		cause.Message, cause.Hint = "workers end before they can take a task: "+cause.Message,
 			"main runs again in every worker, with the same arguments and no standard input"
-		c.end(&cause)
+		c.giveUpOn(n, &cause)
 	}
 }
 
@@ -96,18 +172,4 @@ func (c *Coordinator) killLateStarters() {
 
 func (n *node) kill(number int64) {
 	n.orders.put(&mrpb.NodeOrder{Kind: &mrpb.NodeOrder_Kill_{Kill: &mrpb.NodeOrder_Kill{Number: number}}})
-}
-
-// discard has a file deleted by its node. Any node will do for that of an earlier run.
-func (c *Coordinator) discard(d schedule.Discard) {
-	order := &mrpb.NodeOrder_Delete{}
-	for _, file := range d.Result.Shuffles {
-		order.Paths = append(order.Paths, []byte(file.Path))
-	}
-	for id, n := range c.nodes {
-		if len(order.Paths) > 0 && (id == d.Node || d.Node == schedule.NoNode) {
-			n.orders.put(&mrpb.NodeOrder{Kind: &mrpb.NodeOrder_Delete_{Delete: order}})
-			return
-		}
-	}
 }

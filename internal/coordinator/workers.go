@@ -27,9 +27,11 @@ func (c *Coordinator) Work(stream mrpb.Coordinator_WorkServer) error {
 		return err
 	}
 	if err := c.vet(first.GetHello()); err != nil {
-		if first.GetHello().GetName() != nil { // its node could only start more of the same
-			c.Abort(err)
-		}
+		c.event(func() {
+			if n := c.nodes[schedule.NodeID(first.GetHello().GetName().GetNode())]; n != nil {
+				c.giveUpOn(n, err) // it could only start more of the same
+			}
+		})
 		return status.Error(codes.FailedPrecondition, err.Error())
 	}
 	w := &worker{orders: newMailbox[*mrpb.WorkerOrder]()}
@@ -40,7 +42,7 @@ func (c *Coordinator) Work(stream mrpb.Coordinator_WorkServer) error {
 	}
 	defer c.event(func() { c.hungUp(w) })
 	return serve(stream.Context(), w.orders, stream.Send, stream.Recv, func(m *mrpb.WorkerMessage) (err error) {
-		c.event(func() { err = c.hear(w.id, m) })
+		c.event(func() { err = c.hear(w, m) })
 		return err
 	})
 }
@@ -60,20 +62,23 @@ func (c *Coordinator) vet(hello *mrpb.Hello) error {
 }
 
 func (c *Coordinator) admit(w *worker, name *mrpb.WorkerName) bool {
-	c.lastID++
-	w.id = schedule.WorkerID(c.lastID)
-	on := schedule.NoNode
+	c.lastWorker++
+	w.id = c.lastWorker
+	on, welcome := schedule.NoNode, mrpb.NewWelcome(c.config.Settings)
 	if name != nil {
 		on, w.number = schedule.NodeID(name.GetNode()), name.GetNumber()
 		if w.node = c.nodes[on]; w.node == nil {
 			return false
 		}
-		w.node.workers[w.number] = w
+		w.node.workers[w.number], w.node.stillborn = w, 0
 		delete(w.node.starting, w.number)
+		if guest := w.node.guest; guest != nil {
+			welcome.ScratchFolder, welcome.MemoryBytes, welcome.NodeAddress = guest.GetScratchFolder(), guest.GetMemoryBytes(), guest.Address
+		}
 	}
-	c.workers[w.id], c.stillborn = w, 0
+	c.workers[w.id] = w
 	c.scheduler.Join(w.id, on)
-	w.orders.put(&mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Welcome{Welcome: mrpb.NewWelcome(c.config.Settings)}})
+	w.orders.put(&mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Welcome{Welcome: welcome}})
 	return true
 }
 
@@ -90,7 +95,8 @@ func (c *Coordinator) workerExit() *mrpb.WorkerOrder {
 	return &mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Exit{Exit: c.exit}}
 }
 
-func (c *Coordinator) hear(id schedule.WorkerID, message *mrpb.WorkerMessage) error {
+func (c *Coordinator) hear(w *worker, message *mrpb.WorkerMessage) error {
+	id := w.id
 	switch m := message.GetKind().(type) {
 	case *mrpb.WorkerMessage_Ask:
 		c.scheduler.Ask(id)
@@ -110,7 +116,7 @@ func (c *Coordinator) hear(id schedule.WorkerID, message *mrpb.WorkerMessage) er
 		if result := m.Report.GetResult(); result != nil {
 			c.scheduler.Succeeded(id, attempt, result.Plain(m.Report.GetAttempt()))
 		} else {
-			c.scheduler.Failed(id, attempt, m.Report.GetFailure().Plain())
+			c.scheduler.Failed(id, attempt, w.node.locate(m.Report.GetFailure().Plain()))
 		}
 	default:
 		return status.Errorf(codes.InvalidArgument, "unexpected message %T", m)
@@ -129,7 +135,7 @@ func (c *Coordinator) hungUp(w *worker) {
 
 func (c *Coordinator) forget(w *worker, cause plan.Failure) {
 	delete(c.workers, w.id)
-	c.scheduler.Died(w.id, cause)
+	c.scheduler.Died(w.id, w.node.locate(cause))
 }
 
 func (w *worker) kill() {

@@ -42,6 +42,12 @@ type Options struct {
 	TaskTimeout         time.Duration
 	NoBackups           bool
 	Fresh, KeepFinished bool
+
+	// Listen lets nodes on other machines join, and Idle leaves all the work to them.
+	Listen, Advertise, JoinFile string
+	Idle                        bool
+	// Launch, if set, gets such nodes for as long as ctx lasts. An error from it ends the job.
+	Launch func(ctx context.Context, joinFile string) error
 }
 
 // A Host is the process that a job runs from.
@@ -78,6 +84,7 @@ type run struct {
 	program task.Program
 	id      string
 	folder  *output.Folder // nil if results go to standard output
+	door    *door          // nil if the job runs on one machine
 	summary Summary
 
 	record  journal.Run
@@ -112,6 +119,12 @@ func (r *run) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.release()) }()
+	if r.Listen != "" {
+		if r.door, err = r.openDoor(code); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, r.door.close(err != nil && r.summary.Resumable)) }()
+	}
 	if err := r.chooseResources(); err != nil {
 		return err
 	}
@@ -153,7 +166,7 @@ func (r *run) claim() (err error) {
 	if base == "" {
 		base = os.TempDir()
 	}
-	if s.Scratch, err = filepath.Abs(filepath.Join(base, scratchPrefix+r.id)); err == nil {
+	if s.Scratch, err = filepath.Abs(filepath.Join(base, plan.ScratchPrefix+r.id)); err == nil {
 		err = os.MkdirAll(s.Scratch, 0o700) // it may be in a folder that all users share
 	}
 	if err != nil {
@@ -167,9 +180,6 @@ func (r *run) claim() (err error) {
 	}
 	return nil
 }
-
-// scratchPrefix starts with _, so that a scratch folder inside an input folder is never taken for input.
-const scratchPrefix = "_quern-scratch-"
 
 func (r *run) release() (err error) {
 	if !r.summary.Resumable {

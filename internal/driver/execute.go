@@ -53,13 +53,13 @@ func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err err
 	socket := listener.Addr().String()
 	defer func() { err = errors.Join(err, os.RemoveAll(filepath.Dir(socket))) }()
 
-	if !r.Sequential {
+	if !r.Sequential && r.door == nil {
 		// This process only answers messages now, and each idle thread that one wakes takes time from a worker.
 		const workersPerThread = 16
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(1+r.Workers/workersPerThread, runtime.GOMAXPROCS(0))))
 	}
 	forecast := r.newForecast()
-	c := coordinator.Start(coordinator.Config{
+	run := coordinator.Config{
 		Job: r.program.Job, Layout: r.record.Layout, Settings: r.record.Settings, Policy: r.policy(),
 		Program: id, Run: r.id, Kept: r.kept, Notice: r.host.Notice,
 		StartLimit: silence + 4*time.Since(processStart), // a worker's main does again what ours did
@@ -70,7 +70,15 @@ func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err err
 			}
 			return r.journal.Append(r.ledger.Enter(id, result))
 		},
-	}, listener)
+	}
+	config := node.Config{Socket: socket, Executable: executable, Args: r.host.Args, Stderr: r.host.Stderr, Store: r.host.Store}
+	if r.door != nil {
+		if run.Door, err = r.admit(); err != nil {
+			return outcome, errors.Join(err, listener.Close())
+		}
+		run.Settings.CompressShuffle, config.JoinFile = true, r.door.joinFile
+	}
+	c := coordinator.Start(run, listener)
 	defer c.Close()
 
 	var helpers sync.WaitGroup
@@ -82,15 +90,18 @@ func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err err
 			}
 		})
 	}
-	config := node.Config{Socket: socket, Workers: r.Workers, Executable: executable, Args: r.host.Args, Stderr: r.host.Stderr, Store: r.host.Store}
-	if r.Sequential {
+	if config.Workers = min(r.Workers, r.widestStage()); r.Sequential || r.Idle {
 		config.Workers = 0
+	}
+	if r.Sequential {
 		start(func(ctx context.Context) error {
 			return worker.Run(ctx, worker.Config{Socket: socket, Program: r.program, ProgramID: id, Store: r.host.Store})
 		})
 	}
-	config.Workers = min(config.Workers, r.widestStage())
 	start(func(ctx context.Context) error { return node.Run(ctx, config) })
+	if r.Launch != nil {
+		defer r.launch(ctx, c)()
+	}
 	return c.Wait(ctx)
 }
 

@@ -14,7 +14,7 @@ func TestForecastWarnsOnceIfTheShuffleWillNotFit(t *testing.T) {
 		r := &run{host: Host{Notice: func(text string) { notices = append(notices, text) }}}
 		r.program.Job.Stages = []plan.Stage{{Source: &plan.Source{}, Feeds: []int{1}}, {}}
 		r.record.Layout.Splits = [][]plan.Split{slices.Repeat([]plan.Split{{plan.Whole(plan.File{Size: 10e6})}}, 10), nil}
-		r.record.Settings.Scratch = "/disk/" + scratchPrefix + "1"
+		r.record.Settings.Scratch = "/disk/" + plan.ScratchPrefix + "1"
 		r.kept = []plan.Kept{{Task: plan.TaskID{Index: 9}}}
 		f := r.newForecast()
 		f.free = func(string) (int64, error) { return free, nil }

@@ -50,6 +50,11 @@ func (r *run) openJournal(ctx context.Context, code []plan.Code) error {
 	if r.record.Dir, err = os.Getwd(); err != nil {
 		return err
 	}
+	for i, kept := range r.kept { // a node's files are for that node to bring back, even if this machine can see them
+		r.kept[i].Present = kept.Present && !slices.ContainsFunc(kept.Result.Shuffles, func(f plan.ShuffleFile) bool {
+			return !slices.Contains(r.record.Scratch, filepath.Dir(f.Path))
+		})
+	}
 	if err := r.removeLeftovers(); err != nil { // first, since a full disk may be why the last run ended
 		return err
 	}
@@ -80,7 +85,7 @@ func (r *run) describeRecovery(recovery resume.Recovery, finished int) string {
 
 // removeLeftovers frees the space of what earlier runs wrote and this one does not keep.
 func (r *run) removeLeftovers() error {
-	keep := map[string]bool{journal.Name: true}
+	keep := map[string]bool{journal.Name: true, joinName: true}
 	for _, kept := range r.kept {
 		for _, file := range kept.Result.Shuffles {
 			keep[file.Path] = kept.Present
@@ -111,7 +116,7 @@ func (r *run) removeLeftovers() error {
 // earlierScratch returns only folders with the engine's own kind of name, whatever a journal says.
 func (r *run) earlierScratch() (dirs []string) {
 	for _, dir := range r.record.Scratch {
-		if dir != r.record.Settings.Scratch && strings.HasPrefix(filepath.Base(dir), scratchPrefix) {
+		if dir != r.record.Settings.Scratch && strings.HasPrefix(filepath.Base(dir), plan.ScratchPrefix) {
 			dirs = append(dirs, dir)
 		}
 	}

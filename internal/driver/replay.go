@@ -109,3 +109,6 @@ func (p *Replay) Inputs(context.Context) (plan.Inputs, error) { return p.inputs,
 
 // Grant implements task.Link. A replay may replace nothing.
 func (*Replay) Grant(context.Context) ([]string, error) { return nil, errors.ErrUnsupported }
+
+// Fetch implements task.Link. A replay has no nodes, and reads what this machine can see.
+func (*Replay) Fetch(context.Context, []shuffle.Run, string, func() error) error { return nil }

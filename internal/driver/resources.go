@@ -1,26 +1,25 @@
 package driver
 
-import "runtime"
-
-const (
-	defaultMemory = 512 << 20
-	leastDefault  = 64 << 20
+import (
+	"cmp"
+	"runtime"
 )
 
-// chooseResources fills in the options that depend on the machine. None of them shapes the result.
+// chooseResources fills in what depends on the machine. None of it shapes the result.
 func (r *run) chooseResources() error {
-	if r.Workers == 0 {
-		r.Workers = runtime.GOMAXPROCS(0) // which heeds the limits of a cgroup
-	}
-	if r.Memory == 0 {
-		total, err := machineMemory()
-		if err != nil {
-			return err
-		}
-		// Half is left for the page cache, and for commands.
-		r.Memory = min(max(total/2/int64(r.Workers), leastDefault), defaultMemory)
-	}
-	r.record.Settings.Memory, r.record.Settings.Compression = r.Memory, r.Compression
+	r.Workers = workersOr(r.Workers)
+	memory, err := defaultMemory(r.Workers)
+	r.record.Settings.Memory, r.record.Settings.Compression = cmp.Or(r.Memory, memory), r.Compression
 	r.record.Settings.Publishes = r.folder != nil
-	return nil
+	return err
+}
+
+// workersOr defaults to one a core. GOMAXPROCS heeds the limits of a cgroup.
+func workersOr(asked int) int { return cmp.Or(asked, runtime.GOMAXPROCS(0)) }
+
+// defaultMemory leaves half the machine's for the page cache, and for commands.
+func defaultMemory(workers int) (int64, error) {
+	const least, most = 64 << 20, 512 << 20
+	total, err := machineMemory()
+	return min(max(total/2/int64(workers), least), most), err
 }

@@ -35,12 +35,7 @@ func (w *Welcome) Plain() plan.Settings {
 // NewAssignment translates an assignment.
 func NewAssignment(a plan.Assignment, inputsVersion int) *Assignment {
 	message := &Assignment{Attempt: a.Attempt, Task: newTaskID(a.Task), Skip: a.Skip, InputsVersion: int64(inputsVersion)}
-	message.Split = each(a.Split, func(s plan.Segment) *Segment {
-		return &Segment{
-			Name: []byte(s.File.Name), Path: []byte(s.File.Path), Size: s.File.Size, ModifiedUnixNanos: s.File.Modified,
-			Start: s.Start, End: s.End,
-		}
-	})
+	message.Split = each(a.Split, newSegment)
 	if a.Trial != nil {
 		message.Trial = &Span{First: a.Trial.First, End: a.Trial.End}
 	}
@@ -50,10 +45,7 @@ func NewAssignment(a plan.Assignment, inputsVersion int) *Assignment {
 // Plain undoes NewAssignment.
 func (a *Assignment) Plain() plan.Assignment {
 	plain := plan.Assignment{Attempt: a.GetAttempt(), Task: a.GetTask().plain(), Skip: a.GetSkip()}
-	plain.Split = each(a.GetSplit(), func(s *Segment) plan.Segment {
-		file := plan.File{Name: string(s.GetName()), Path: string(s.GetPath()), Size: s.GetSize(), Modified: s.GetModifiedUnixNanos()}
-		return plan.Segment{File: file, Start: s.GetStart(), End: s.GetEnd()}
-	})
+	plain.Split = each(a.GetSplit(), (*Segment).plain)
 	if trial := a.GetTrial(); trial != nil {
 		plain.Trial = &plan.Span{First: trial.GetFirst(), End: trial.GetEnd()}
 	}
@@ -63,7 +55,7 @@ func (a *Assignment) Plain() plan.Assignment {
 // NewInputsPage translates some of a stage's inputs.
 func NewInputsPage(inputs plan.Inputs) *InputsPage {
 	return &InputsPage{Bounds: inputs.Bounds, Shuffles: each(inputs.Shuffles, func(s plan.Shuffle) *InputsPage_Shuffle {
-		return &InputsPage_Shuffle{Origin: newOrigin(s.Origin), Path: []byte(s.Path), Size: s.Size}
+		return &InputsPage_Shuffle{Origin: newOrigin(s.Origin), Path: []byte(s.Path), Size: s.Size, NodeAddress: unlessZero(s.Holder)}
 	})}
 }
 
@@ -71,8 +63,21 @@ func NewInputsPage(inputs plan.Inputs) *InputsPage {
 func (p *InputsPage) AppendTo(inputs *plan.Inputs) {
 	inputs.Bounds = append(inputs.Bounds, p.GetBounds()...)
 	for _, s := range p.GetShuffles() {
-		inputs.Shuffles = append(inputs.Shuffles, plan.Shuffle{Origin: s.GetOrigin().plain(), Path: string(s.GetPath()), Size: s.GetSize()})
+		inputs.Shuffles = append(inputs.Shuffles,
+			plan.Shuffle{Origin: s.GetOrigin().plain(), Path: string(s.GetPath()), Size: s.GetSize(), Holder: s.GetNodeAddress()})
 	}
+}
+
+func newSegment(s plan.Segment) *Segment {
+	return &Segment{
+		Name: []byte(s.File.Name), Path: []byte(s.File.Path), Size: s.File.Size, ModifiedUnixNanos: s.File.Modified,
+		Start: s.Start, End: s.End,
+	}
+}
+
+func (s *Segment) plain() plan.Segment {
+	file := plan.File{Name: string(s.GetName()), Path: string(s.GetPath()), Size: s.GetSize(), Modified: s.GetModifiedUnixNanos()}
+	return plan.Segment{File: file, Start: s.GetStart(), End: s.GetEnd()}
 }
 
 func newTaskID(id plan.TaskID) *TaskId {
@@ -94,4 +99,12 @@ func each[From, To any](list []From, convert func(From) To) (converted []To) {
 		converted = append(converted, convert(item))
 	}
 	return converted
+}
+
+// unlessZero fills an optional field.
+func unlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
 }

@@ -142,6 +142,8 @@ const (
 	Failure_BLAME_PERMANENT Failure_Blame = 3
 	// The shuffle file of `missing` is gone or damaged: make it again.
 	Failure_BLAME_MISSING_INPUT Failure_Blame = 4
+	// The node that holds the shuffle file of `missing` did not answer.
+	Failure_BLAME_UNREACHABLE Failure_Blame = 5
 )
 
 // Enum value maps for Failure_Blame.
@@ -152,6 +154,7 @@ var (
 		2: "BLAME_USER_CODE",
 		3: "BLAME_PERMANENT",
 		4: "BLAME_MISSING_INPUT",
+		5: "BLAME_UNREACHABLE",
 	}
 	Failure_Blame_value = map[string]int32{
 		"BLAME_UNSPECIFIED":   0,
@@ -159,6 +162,7 @@ var (
 		"BLAME_USER_CODE":     2,
 		"BLAME_PERMANENT":     3,
 		"BLAME_MISSING_INPUT": 4,
+		"BLAME_UNREACHABLE":   5,
 	}
 )
 
@@ -578,7 +582,9 @@ type Welcome struct {
 	Compression     Compression `protobuf:"varint,7,opt,name=compression,proto3,enum=quern.mr.v1.Compression" json:"compression,omitempty"`
 	CompressShuffle bool        `protobuf:"varint,8,opt,name=compress_shuffle,json=compressShuffle,proto3" json:"compress_shuffle,omitempty"`
 	// The parts go to an output folder, and not to standard output.
-	Publishes     bool `protobuf:"varint,9,opt,name=publishes,proto3" json:"publishes,omitempty"`
+	Publishes bool `protobuf:"varint,9,opt,name=publishes,proto3" json:"publishes,omitempty"`
+	// Present if the worker's node serves shuffle files of its own. Else it shares the coordinator's.
+	NodeAddress   *string `protobuf:"bytes,10,opt,name=node_address,json=nodeAddress,proto3,oneof" json:"node_address,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -674,6 +680,13 @@ func (x *Welcome) GetPublishes() bool {
 		return x.Publishes
 	}
 	return false
+}
+
+func (x *Welcome) GetNodeAddress() string {
+	if x != nil && x.NodeAddress != nil {
+		return *x.NodeAddress
+	}
+	return ""
 }
 
 // Ask is answered by an Assignment or by Exit. While there is neither, the worker waits.
@@ -1187,7 +1200,9 @@ func (x *Cancel) GetAttempt() string {
 type Exit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Present if it failed.
-	Failure       []byte `protobuf:"bytes,1,opt,name=failure,proto3,oneof" json:"failure,omitempty"`
+	Failure []byte `protobuf:"bytes,1,opt,name=failure,proto3,oneof" json:"failure,omitempty"`
+	// It was stopped from outside, and is likely to be started again.
+	Interrupted   bool `protobuf:"varint,2,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1227,6 +1242,13 @@ func (x *Exit) GetFailure() []byte {
 		return x.Failure
 	}
 	return nil
+}
+
+func (x *Exit) GetInterrupted() bool {
+	if x != nil {
+		return x.Interrupted
+	}
+	return false
 }
 
 // A Report ends an attempt. A late or repeated one changes nothing.
@@ -1687,8 +1709,11 @@ type Failure struct {
 	Stderr  []byte                 `protobuf:"bytes,5,opt,name=stderr,proto3" json:"stderr,omitempty"`
 	Hint    []byte                 `protobuf:"bytes,6,opt,name=hint,proto3" json:"hint,omitempty"`
 	// The position in the split of the record that user code failed on.
-	Record        *int64  `protobuf:"varint,7,opt,name=record,proto3,oneof" json:"record,omitempty"`
-	Missing       *Origin `protobuf:"bytes,8,opt,name=missing,proto3" json:"missing,omitempty"`
+	Record  *int64  `protobuf:"varint,7,opt,name=record,proto3,oneof" json:"record,omitempty"`
+	Missing *Origin `protobuf:"bytes,8,opt,name=missing,proto3" json:"missing,omitempty"`
+	// With BLAME_UNREACHABLE: how many other nodes answered, and how many did not.
+	Reached       int64 `protobuf:"varint,9,opt,name=reached,proto3" json:"reached,omitempty"`
+	Unreached     int64 `protobuf:"varint,10,opt,name=unreached,proto3" json:"unreached,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1777,6 +1802,20 @@ func (x *Failure) GetMissing() *Origin {
 		return x.Missing
 	}
 	return nil
+}
+
+func (x *Failure) GetReached() int64 {
+	if x != nil {
+		return x.Reached
+	}
+	return 0
+}
+
+func (x *Failure) GetUnreached() int64 {
+	if x != nil {
+		return x.Unreached
+	}
+	return 0
 }
 
 // The attempt that made a file.
@@ -1930,12 +1969,218 @@ func (x *InputsPage) GetBounds() [][]byte {
 	return nil
 }
 
+type InviteRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in Hello.
+	Program       string `protobuf:"bytes,1,opt,name=program,proto3" json:"program,omitempty"`
+	Host          string `protobuf:"bytes,2,opt,name=host,proto3" json:"host,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InviteRequest) Reset() {
+	*x = InviteRequest{}
+	mi := &file_mr_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InviteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InviteRequest) ProtoMessage() {}
+
+func (x *InviteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InviteRequest.ProtoReflect.Descriptor instead.
+func (*InviteRequest) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *InviteRequest) GetProgram() string {
+	if x != nil {
+		return x.Program
+	}
+	return ""
+}
+
+func (x *InviteRequest) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+type Invitation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The command line that starts a worker, and the folder in which it was typed.
+	Args   [][]byte `protobuf:"bytes,1,rep,name=args,proto3" json:"args,omitempty"`
+	Folder []byte   `protobuf:"bytes,2,opt,name=folder,proto3" json:"folder,omitempty"`
+	// A file of this run in the work folder, and an input from each of some folders.
+	// A node must see them all.
+	Marker []byte     `protobuf:"bytes,3,opt,name=marker,proto3" json:"marker,omitempty"`
+	Inputs []*Segment `protobuf:"bytes,4,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	// Present if the user chose them. The scratch folder is the coordinator's own.
+	ScratchFolder []byte      `protobuf:"bytes,5,opt,name=scratch_folder,json=scratchFolder,proto3,oneof" json:"scratch_folder,omitempty"`
+	MemoryBytes   *int64      `protobuf:"varint,6,opt,name=memory_bytes,json=memoryBytes,proto3,oneof" json:"memory_bytes,omitempty"`
+	SideFiles     []*SideFile `protobuf:"bytes,7,rep,name=side_files,json=sideFiles,proto3" json:"side_files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Invitation) Reset() {
+	*x = Invitation{}
+	mi := &file_mr_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Invitation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Invitation) ProtoMessage() {}
+
+func (x *Invitation) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Invitation.ProtoReflect.Descriptor instead.
+func (*Invitation) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Invitation) GetArgs() [][]byte {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *Invitation) GetFolder() []byte {
+	if x != nil {
+		return x.Folder
+	}
+	return nil
+}
+
+func (x *Invitation) GetMarker() []byte {
+	if x != nil {
+		return x.Marker
+	}
+	return nil
+}
+
+func (x *Invitation) GetInputs() []*Segment {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
+func (x *Invitation) GetScratchFolder() []byte {
+	if x != nil {
+		return x.ScratchFolder
+	}
+	return nil
+}
+
+func (x *Invitation) GetMemoryBytes() int64 {
+	if x != nil && x.MemoryBytes != nil {
+		return *x.MemoryBytes
+	}
+	return 0
+}
+
+func (x *Invitation) GetSideFiles() []*SideFile {
+	if x != nil {
+		return x.SideFiles
+	}
+	return nil
+}
+
+// A script or other file that the job's code needs. Its path is relative if it lies in the job's folder.
+type SideFile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Written       *Written               `protobuf:"bytes,1,opt,name=written,proto3" json:"written,omitempty"`
+	Executable    bool                   `protobuf:"varint,2,opt,name=executable,proto3" json:"executable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SideFile) Reset() {
+	*x = SideFile{}
+	mi := &file_mr_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SideFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SideFile) ProtoMessage() {}
+
+func (x *SideFile) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SideFile.ProtoReflect.Descriptor instead.
+func (*SideFile) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *SideFile) GetWritten() *Written {
+	if x != nil {
+		return x.Written
+	}
+	return nil
+}
+
+func (x *SideFile) GetExecutable() bool {
+	if x != nil {
+		return x.Executable
+	}
+	return false
+}
+
 type NodeMessage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*NodeMessage_Started_
 	//	*NodeMessage_Exited_
+	//	*NodeMessage_Enlist_
+	//	*NodeMessage_Decline_
+	//	*NodeMessage_Holding_
+	//	*NodeMessage_Alive_
 	Kind          isNodeMessage_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1943,7 +2188,7 @@ type NodeMessage struct {
 
 func (x *NodeMessage) Reset() {
 	*x = NodeMessage{}
-	mi := &file_mr_proto_msgTypes[25]
+	mi := &file_mr_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1955,7 +2200,7 @@ func (x *NodeMessage) String() string {
 func (*NodeMessage) ProtoMessage() {}
 
 func (x *NodeMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[25]
+	mi := &file_mr_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1968,7 +2213,7 @@ func (x *NodeMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage.ProtoReflect.Descriptor instead.
 func (*NodeMessage) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{25}
+	return file_mr_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *NodeMessage) GetKind() isNodeMessage_Kind {
@@ -1996,6 +2241,42 @@ func (x *NodeMessage) GetExited() *NodeMessage_Exited {
 	return nil
 }
 
+func (x *NodeMessage) GetEnlist() *NodeMessage_Enlist {
+	if x != nil {
+		if x, ok := x.Kind.(*NodeMessage_Enlist_); ok {
+			return x.Enlist
+		}
+	}
+	return nil
+}
+
+func (x *NodeMessage) GetDecline() *NodeMessage_Decline {
+	if x != nil {
+		if x, ok := x.Kind.(*NodeMessage_Decline_); ok {
+			return x.Decline
+		}
+	}
+	return nil
+}
+
+func (x *NodeMessage) GetHolding() *NodeMessage_Holding {
+	if x != nil {
+		if x, ok := x.Kind.(*NodeMessage_Holding_); ok {
+			return x.Holding
+		}
+	}
+	return nil
+}
+
+func (x *NodeMessage) GetAlive() *NodeMessage_Alive {
+	if x != nil {
+		if x, ok := x.Kind.(*NodeMessage_Alive_); ok {
+			return x.Alive
+		}
+	}
+	return nil
+}
+
 type isNodeMessage_Kind interface {
 	isNodeMessage_Kind()
 }
@@ -2008,9 +2289,33 @@ type NodeMessage_Exited_ struct {
 	Exited *NodeMessage_Exited `protobuf:"bytes,2,opt,name=exited,proto3,oneof"`
 }
 
+type NodeMessage_Enlist_ struct {
+	Enlist *NodeMessage_Enlist `protobuf:"bytes,3,opt,name=enlist,proto3,oneof"`
+}
+
+type NodeMessage_Decline_ struct {
+	Decline *NodeMessage_Decline `protobuf:"bytes,4,opt,name=decline,proto3,oneof"`
+}
+
+type NodeMessage_Holding_ struct {
+	Holding *NodeMessage_Holding `protobuf:"bytes,5,opt,name=holding,proto3,oneof"`
+}
+
+type NodeMessage_Alive_ struct {
+	Alive *NodeMessage_Alive `protobuf:"bytes,6,opt,name=alive,proto3,oneof"`
+}
+
 func (*NodeMessage_Started_) isNodeMessage_Kind() {}
 
 func (*NodeMessage_Exited_) isNodeMessage_Kind() {}
+
+func (*NodeMessage_Enlist_) isNodeMessage_Kind() {}
+
+func (*NodeMessage_Decline_) isNodeMessage_Kind() {}
+
+func (*NodeMessage_Holding_) isNodeMessage_Kind() {}
+
+func (*NodeMessage_Alive_) isNodeMessage_Kind() {}
 
 type NodeOrder struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2020,6 +2325,7 @@ type NodeOrder struct {
 	//	*NodeOrder_Kill_
 	//	*NodeOrder_Delete_
 	//	*NodeOrder_Exit
+	//	*NodeOrder_Dismiss_
 	Kind          isNodeOrder_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2027,7 +2333,7 @@ type NodeOrder struct {
 
 func (x *NodeOrder) Reset() {
 	*x = NodeOrder{}
-	mi := &file_mr_proto_msgTypes[26]
+	mi := &file_mr_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2039,7 +2345,7 @@ func (x *NodeOrder) String() string {
 func (*NodeOrder) ProtoMessage() {}
 
 func (x *NodeOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[26]
+	mi := &file_mr_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2052,7 +2358,7 @@ func (x *NodeOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder.ProtoReflect.Descriptor instead.
 func (*NodeOrder) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{26}
+	return file_mr_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *NodeOrder) GetKind() isNodeOrder_Kind {
@@ -2098,6 +2404,15 @@ func (x *NodeOrder) GetExit() *Exit {
 	return nil
 }
 
+func (x *NodeOrder) GetDismiss() *NodeOrder_Dismiss {
+	if x != nil {
+		if x, ok := x.Kind.(*NodeOrder_Dismiss_); ok {
+			return x.Dismiss
+		}
+	}
+	return nil
+}
+
 type isNodeOrder_Kind interface {
 	isNodeOrder_Kind()
 }
@@ -2118,6 +2433,10 @@ type NodeOrder_Exit struct {
 	Exit *Exit `protobuf:"bytes,4,opt,name=exit,proto3,oneof"`
 }
 
+type NodeOrder_Dismiss_ struct {
+	Dismiss *NodeOrder_Dismiss `protobuf:"bytes,5,opt,name=dismiss,proto3,oneof"`
+}
+
 func (*NodeOrder_Welcome) isNodeOrder_Kind() {}
 
 func (*NodeOrder_Kill_) isNodeOrder_Kind() {}
@@ -2125,6 +2444,249 @@ func (*NodeOrder_Kill_) isNodeOrder_Kind() {}
 func (*NodeOrder_Delete_) isNodeOrder_Kind() {}
 
 func (*NodeOrder_Exit) isNodeOrder_Kind() {}
+
+func (*NodeOrder_Dismiss_) isNodeOrder_Kind() {}
+
+type FetchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Files []*FetchRequest_File   `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	// Types that are valid to be assigned to Part:
+	//
+	//	*FetchRequest_Partition
+	//	*FetchRequest_Range_
+	Part          isFetchRequest_Part `protobuf_oneof:"part"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchRequest) Reset() {
+	*x = FetchRequest{}
+	mi := &file_mr_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchRequest) ProtoMessage() {}
+
+func (x *FetchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
+func (*FetchRequest) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *FetchRequest) GetFiles() []*FetchRequest_File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *FetchRequest) GetPart() isFetchRequest_Part {
+	if x != nil {
+		return x.Part
+	}
+	return nil
+}
+
+func (x *FetchRequest) GetPartition() int64 {
+	if x != nil {
+		if x, ok := x.Part.(*FetchRequest_Partition); ok {
+			return x.Partition
+		}
+	}
+	return 0
+}
+
+func (x *FetchRequest) GetRange() *FetchRequest_Range {
+	if x != nil {
+		if x, ok := x.Part.(*FetchRequest_Range_); ok {
+			return x.Range
+		}
+	}
+	return nil
+}
+
+type isFetchRequest_Part interface {
+	isFetchRequest_Part()
+}
+
+type FetchRequest_Partition struct {
+	Partition int64 `protobuf:"varint,2,opt,name=partition,proto3,oneof"`
+}
+
+type FetchRequest_Range_ struct {
+	Range *FetchRequest_Range `protobuf:"bytes,3,opt,name=range,proto3,oneof"`
+}
+
+func (*FetchRequest_Partition) isFetchRequest_Part() {}
+
+func (*FetchRequest_Range_) isFetchRequest_Part() {}
+
+// The data of all replies, joined, is the stored blocks of each file's run in turn, checksums and all.
+type FetchReply struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The runs that end in this reply.
+	Runs []*FetchReply_Run `protobuf:"bytes,1,rep,name=runs,proto3" json:"runs,omitempty"`
+	Data []byte            `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// Why the next run cannot be read. This is the last reply.
+	Unreadable    []byte `protobuf:"bytes,3,opt,name=unreadable,proto3,oneof" json:"unreadable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchReply) Reset() {
+	*x = FetchReply{}
+	mi := &file_mr_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchReply) ProtoMessage() {}
+
+func (x *FetchReply) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchReply.ProtoReflect.Descriptor instead.
+func (*FetchReply) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *FetchReply) GetRuns() []*FetchReply_Run {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
+func (x *FetchReply) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *FetchReply) GetUnreadable() []byte {
+	if x != nil {
+		return x.Unreadable
+	}
+	return nil
+}
+
+type ShipRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          []byte                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShipRequest) Reset() {
+	*x = ShipRequest{}
+	mi := &file_mr_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShipRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShipRequest) ProtoMessage() {}
+
+func (x *ShipRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShipRequest.ProtoReflect.Descriptor instead.
+func (*ShipRequest) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *ShipRequest) GetPath() []byte {
+	if x != nil {
+		return x.Path
+	}
+	return nil
+}
+
+type ShipReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShipReply) Reset() {
+	*x = ShipReply{}
+	mi := &file_mr_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShipReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShipReply) ProtoMessage() {}
+
+func (x *ShipReply) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShipReply.ProtoReflect.Descriptor instead.
+func (*ShipReply) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *ShipReply) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
 
 type Tally_Counter struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2136,7 +2698,7 @@ type Tally_Counter struct {
 
 func (x *Tally_Counter) Reset() {
 	*x = Tally_Counter{}
-	mi := &file_mr_proto_msgTypes[27]
+	mi := &file_mr_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2148,7 +2710,7 @@ func (x *Tally_Counter) String() string {
 func (*Tally_Counter) ProtoMessage() {}
 
 func (x *Tally_Counter) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[27]
+	mi := &file_mr_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2179,17 +2741,19 @@ func (x *Tally_Counter) GetValue() int64 {
 }
 
 type InputsPage_Shuffle struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Origin        *Origin                `protobuf:"bytes,1,opt,name=origin,proto3" json:"origin,omitempty"`
-	Path          []byte                 `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
-	Size          int64                  `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Origin *Origin                `protobuf:"bytes,1,opt,name=origin,proto3" json:"origin,omitempty"`
+	Path   []byte                 `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	Size   int64                  `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
+	// Present if a node holds the file, and not the coordinator.
+	NodeAddress   *string `protobuf:"bytes,4,opt,name=node_address,json=nodeAddress,proto3,oneof" json:"node_address,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *InputsPage_Shuffle) Reset() {
 	*x = InputsPage_Shuffle{}
-	mi := &file_mr_proto_msgTypes[28]
+	mi := &file_mr_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2201,7 +2765,7 @@ func (x *InputsPage_Shuffle) String() string {
 func (*InputsPage_Shuffle) ProtoMessage() {}
 
 func (x *InputsPage_Shuffle) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[28]
+	mi := &file_mr_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2238,6 +2802,271 @@ func (x *InputsPage_Shuffle) GetSize() int64 {
 	return 0
 }
 
+func (x *InputsPage_Shuffle) GetNodeAddress() string {
+	if x != nil && x.NodeAddress != nil {
+		return *x.NodeAddress
+	}
+	return ""
+}
+
+type NodeMessage_Enlist struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Absent for the coordinator's own node.
+	Guest         *NodeMessage_Guest `protobuf:"bytes,1,opt,name=guest,proto3" json:"guest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeMessage_Enlist) Reset() {
+	*x = NodeMessage_Enlist{}
+	mi := &file_mr_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeMessage_Enlist) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeMessage_Enlist) ProtoMessage() {}
+
+func (x *NodeMessage_Enlist) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeMessage_Enlist.ProtoReflect.Descriptor instead.
+func (*NodeMessage_Enlist) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{28, 0}
+}
+
+func (x *NodeMessage_Enlist) GetGuest() *NodeMessage_Guest {
+	if x != nil {
+		return x.Guest
+	}
+	return nil
+}
+
+// A node on another machine.
+type NodeMessage_Guest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Host          string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Workers       int64                  `protobuf:"varint,2,opt,name=workers,proto3" json:"workers,omitempty"`
+	MemoryBytes   int64                  `protobuf:"varint,3,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
+	ScratchFolder []byte                 `protobuf:"bytes,4,opt,name=scratch_folder,json=scratchFolder,proto3" json:"scratch_folder,omitempty"`
+	// Where it serves its shuffle files. Absent if it shares the coordinator's scratch folder.
+	Address       *string `protobuf:"bytes,5,opt,name=address,proto3,oneof" json:"address,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeMessage_Guest) Reset() {
+	*x = NodeMessage_Guest{}
+	mi := &file_mr_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeMessage_Guest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeMessage_Guest) ProtoMessage() {}
+
+func (x *NodeMessage_Guest) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeMessage_Guest.ProtoReflect.Descriptor instead.
+func (*NodeMessage_Guest) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{28, 1}
+}
+
+func (x *NodeMessage_Guest) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *NodeMessage_Guest) GetWorkers() int64 {
+	if x != nil {
+		return x.Workers
+	}
+	return 0
+}
+
+func (x *NodeMessage_Guest) GetMemoryBytes() int64 {
+	if x != nil {
+		return x.MemoryBytes
+	}
+	return 0
+}
+
+func (x *NodeMessage_Guest) GetScratchFolder() []byte {
+	if x != nil {
+		return x.ScratchFolder
+	}
+	return nil
+}
+
+func (x *NodeMessage_Guest) GetAddress() string {
+	if x != nil && x.Address != nil {
+		return *x.Address
+	}
+	return ""
+}
+
+// The node cannot do what the Invitation asks.
+type NodeMessage_Decline struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Host          string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Cause         []byte                 `protobuf:"bytes,2,opt,name=cause,proto3" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeMessage_Decline) Reset() {
+	*x = NodeMessage_Decline{}
+	mi := &file_mr_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeMessage_Decline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeMessage_Decline) ProtoMessage() {}
+
+func (x *NodeMessage_Decline) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeMessage_Decline.ProtoReflect.Descriptor instead.
+func (*NodeMessage_Decline) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{28, 2}
+}
+
+func (x *NodeMessage_Decline) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *NodeMessage_Decline) GetCause() []byte {
+	if x != nil {
+		return x.Cause
+	}
+	return nil
+}
+
+// Files that a node has from before it lost the coordinator. Those still of use are not made again.
+type NodeMessage_Holding struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Paths         [][]byte               `protobuf:"bytes,1,rep,name=paths,proto3" json:"paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeMessage_Holding) Reset() {
+	*x = NodeMessage_Holding{}
+	mi := &file_mr_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeMessage_Holding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeMessage_Holding) ProtoMessage() {}
+
+func (x *NodeMessage_Holding) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeMessage_Holding.ProtoReflect.Descriptor instead.
+func (*NodeMessage_Holding) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{28, 3}
+}
+
+func (x *NodeMessage_Holding) GetPaths() [][]byte {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+// Comes every second from a guest.
+type NodeMessage_Alive struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeMessage_Alive) Reset() {
+	*x = NodeMessage_Alive{}
+	mi := &file_mr_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeMessage_Alive) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeMessage_Alive) ProtoMessage() {}
+
+func (x *NodeMessage_Alive) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeMessage_Alive.ProtoReflect.Descriptor instead.
+func (*NodeMessage_Alive) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{28, 4}
+}
+
 // A worker has been started, and should soon say Hello.
 type NodeMessage_Started struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2248,7 +3077,7 @@ type NodeMessage_Started struct {
 
 func (x *NodeMessage_Started) Reset() {
 	*x = NodeMessage_Started{}
-	mi := &file_mr_proto_msgTypes[29]
+	mi := &file_mr_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2260,7 +3089,7 @@ func (x *NodeMessage_Started) String() string {
 func (*NodeMessage_Started) ProtoMessage() {}
 
 func (x *NodeMessage_Started) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[29]
+	mi := &file_mr_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2273,7 +3102,7 @@ func (x *NodeMessage_Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Started.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Started) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{25, 0}
+	return file_mr_proto_rawDescGZIP(), []int{28, 5}
 }
 
 func (x *NodeMessage_Started) GetNumber() int64 {
@@ -2294,7 +3123,7 @@ type NodeMessage_Exited struct {
 
 func (x *NodeMessage_Exited) Reset() {
 	*x = NodeMessage_Exited{}
-	mi := &file_mr_proto_msgTypes[30]
+	mi := &file_mr_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2306,7 +3135,7 @@ func (x *NodeMessage_Exited) String() string {
 func (*NodeMessage_Exited) ProtoMessage() {}
 
 func (x *NodeMessage_Exited) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[30]
+	mi := &file_mr_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2319,7 +3148,7 @@ func (x *NodeMessage_Exited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Exited.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Exited) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{25, 1}
+	return file_mr_proto_rawDescGZIP(), []int{28, 6}
 }
 
 func (x *NodeMessage_Exited) GetNumber() int64 {
@@ -2345,7 +3174,7 @@ type NodeOrder_NodeWelcome struct {
 
 func (x *NodeOrder_NodeWelcome) Reset() {
 	*x = NodeOrder_NodeWelcome{}
-	mi := &file_mr_proto_msgTypes[31]
+	mi := &file_mr_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2357,7 +3186,7 @@ func (x *NodeOrder_NodeWelcome) String() string {
 func (*NodeOrder_NodeWelcome) ProtoMessage() {}
 
 func (x *NodeOrder_NodeWelcome) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[31]
+	mi := &file_mr_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2370,7 +3199,7 @@ func (x *NodeOrder_NodeWelcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder_NodeWelcome.ProtoReflect.Descriptor instead.
 func (*NodeOrder_NodeWelcome) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{26, 0}
+	return file_mr_proto_rawDescGZIP(), []int{29, 0}
 }
 
 func (x *NodeOrder_NodeWelcome) GetNode() int64 {
@@ -2390,7 +3219,7 @@ type NodeOrder_Kill struct {
 
 func (x *NodeOrder_Kill) Reset() {
 	*x = NodeOrder_Kill{}
-	mi := &file_mr_proto_msgTypes[32]
+	mi := &file_mr_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2402,7 +3231,7 @@ func (x *NodeOrder_Kill) String() string {
 func (*NodeOrder_Kill) ProtoMessage() {}
 
 func (x *NodeOrder_Kill) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[32]
+	mi := &file_mr_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2415,7 +3244,7 @@ func (x *NodeOrder_Kill) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder_Kill.ProtoReflect.Descriptor instead.
 func (*NodeOrder_Kill) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{26, 1}
+	return file_mr_proto_rawDescGZIP(), []int{29, 1}
 }
 
 func (x *NodeOrder_Kill) GetNumber() int64 {
@@ -2435,7 +3264,7 @@ type NodeOrder_Delete struct {
 
 func (x *NodeOrder_Delete) Reset() {
 	*x = NodeOrder_Delete{}
-	mi := &file_mr_proto_msgTypes[33]
+	mi := &file_mr_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2447,7 +3276,7 @@ func (x *NodeOrder_Delete) String() string {
 func (*NodeOrder_Delete) ProtoMessage() {}
 
 func (x *NodeOrder_Delete) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[33]
+	mi := &file_mr_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2460,7 +3289,7 @@ func (x *NodeOrder_Delete) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder_Delete.ProtoReflect.Descriptor instead.
 func (*NodeOrder_Delete) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{26, 2}
+	return file_mr_proto_rawDescGZIP(), []int{29, 2}
 }
 
 func (x *NodeOrder_Delete) GetPaths() [][]byte {
@@ -2468,6 +3297,209 @@ func (x *NodeOrder_Delete) GetPaths() [][]byte {
 		return x.Paths
 	}
 	return nil
+}
+
+// Leave for good. The job goes on.
+type NodeOrder_Dismiss struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Cause         []byte                 `protobuf:"bytes,1,opt,name=cause,proto3" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeOrder_Dismiss) Reset() {
+	*x = NodeOrder_Dismiss{}
+	mi := &file_mr_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeOrder_Dismiss) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeOrder_Dismiss) ProtoMessage() {}
+
+func (x *NodeOrder_Dismiss) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeOrder_Dismiss.ProtoReflect.Descriptor instead.
+func (*NodeOrder_Dismiss) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{29, 3}
+}
+
+func (x *NodeOrder_Dismiss) GetCause() []byte {
+	if x != nil {
+		return x.Cause
+	}
+	return nil
+}
+
+type FetchRequest_File struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          []byte                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Size          int64                  `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchRequest_File) Reset() {
+	*x = FetchRequest_File{}
+	mi := &file_mr_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchRequest_File) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchRequest_File) ProtoMessage() {}
+
+func (x *FetchRequest_File) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchRequest_File.ProtoReflect.Descriptor instead.
+func (*FetchRequest_File) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{30, 0}
+}
+
+func (x *FetchRequest_File) GetPath() []byte {
+	if x != nil {
+		return x.Path
+	}
+	return nil
+}
+
+func (x *FetchRequest_File) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+// The keys from `from` up to, and without, `to`.
+type FetchRequest_Range struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	From          []byte                 `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
+	To            []byte                 `protobuf:"bytes,2,opt,name=to,proto3,oneof" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchRequest_Range) Reset() {
+	*x = FetchRequest_Range{}
+	mi := &file_mr_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchRequest_Range) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchRequest_Range) ProtoMessage() {}
+
+func (x *FetchRequest_Range) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchRequest_Range.ProtoReflect.Descriptor instead.
+func (*FetchRequest_Range) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{30, 1}
+}
+
+func (x *FetchRequest_Range) GetFrom() []byte {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *FetchRequest_Range) GetTo() []byte {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+type FetchReply_Run struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Length int64                  `protobuf:"varint,1,opt,name=length,proto3" json:"length,omitempty"`
+	// The size of its largest block, once inflated.
+	Largest       int64 `protobuf:"varint,2,opt,name=largest,proto3" json:"largest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchReply_Run) Reset() {
+	*x = FetchReply_Run{}
+	mi := &file_mr_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchReply_Run) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchReply_Run) ProtoMessage() {}
+
+func (x *FetchReply_Run) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchReply_Run.ProtoReflect.Descriptor instead.
+func (*FetchReply_Run) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{31, 0}
+}
+
+func (x *FetchReply_Run) GetLength() int64 {
+	if x != nil {
+		return x.Length
+	}
+	return 0
+}
+
+func (x *FetchReply_Run) GetLargest() int64 {
+	if x != nil {
+		return x.Largest
+	}
+	return 0
 }
 
 var File_mr_proto protoreflect.FileDescriptor
@@ -2499,7 +3531,7 @@ const file_mr_proto_rawDesc = "" +
 	"\n" +
 	"WorkerName\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x03R\x04node\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\x03R\x06number\"\xd3\x02\n" +
+	"\x06number\x18\x02 \x01(\x03R\x06number\"\x8c\x03\n" +
 	"\aWelcome\x12\x1f\n" +
 	"\vwork_folder\x18\x01 \x01(\fR\n" +
 	"workFolder\x12%\n" +
@@ -2511,7 +3543,10 @@ const file_mr_proto_rawDesc = "" +
 	"\rcsv_delimiter\x18\x06 \x01(\fR\fcsvDelimiter\x12:\n" +
 	"\vcompression\x18\a \x01(\x0e2\x18.quern.mr.v1.CompressionR\vcompression\x12)\n" +
 	"\x10compress_shuffle\x18\b \x01(\bR\x0fcompressShuffle\x12\x1c\n" +
-	"\tpublishes\x18\t \x01(\bR\tpublishes\"\x05\n" +
+	"\tpublishes\x18\t \x01(\bR\tpublishes\x12&\n" +
+	"\fnode_address\x18\n" +
+	" \x01(\tH\x00R\vnodeAddress\x88\x01\x01B\x0f\n" +
+	"\r_node_address\"\x05\n" +
 	"\x03Ask\"'\n" +
 	"\tHeartbeat\x12\x1a\n" +
 	"\bprogress\x18\x01 \x01(\x03R\bprogress\"4\n" +
@@ -2542,9 +3577,10 @@ const file_mr_proto_rawDesc = "" +
 	"\aattempt\x18\x01 \x01(\tR\aattempt\x12\x18\n" +
 	"\arevoked\x18\x02 \x03(\tR\arevoked\"\"\n" +
 	"\x06Cancel\x12\x18\n" +
-	"\aattempt\x18\x01 \x01(\tR\aattempt\"1\n" +
+	"\aattempt\x18\x01 \x01(\tR\aattempt\"S\n" +
 	"\x04Exit\x12\x1d\n" +
-	"\afailure\x18\x01 \x01(\fH\x00R\afailure\x88\x01\x01B\n" +
+	"\afailure\x18\x01 \x01(\fH\x00R\afailure\x88\x01\x01\x12 \n" +
+	"\vinterrupted\x18\x02 \x01(\bR\vinterruptedB\n" +
 	"\n" +
 	"\b_failure\"\x8e\x01\n" +
 	"\x06Report\x12\x18\n" +
@@ -2590,7 +3626,7 @@ const file_mr_proto_rawDesc = "" +
 	"\x06stderr\x18\b \x01(\fR\x06stderr\x1a3\n" +
 	"\aCounter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value\"\xfc\x02\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value\"\xcc\x03\n" +
 	"\aFailure\x120\n" +
 	"\x05blame\x18\x01 \x01(\x0e2\x1a.quern.mr.v1.Failure.BlameR\x05blame\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\fR\amessage\x12\x14\n" +
@@ -2599,58 +3635,138 @@ const file_mr_proto_rawDesc = "" +
 	"\x06stderr\x18\x05 \x01(\fR\x06stderr\x12\x12\n" +
 	"\x04hint\x18\x06 \x01(\fR\x04hint\x12\x1b\n" +
 	"\x06record\x18\a \x01(\x03H\x00R\x06record\x88\x01\x01\x12-\n" +
-	"\amissing\x18\b \x01(\v2\x13.quern.mr.v1.OriginR\amissing\"t\n" +
+	"\amissing\x18\b \x01(\v2\x13.quern.mr.v1.OriginR\amissing\x12\x18\n" +
+	"\areached\x18\t \x01(\x03R\areached\x12\x1c\n" +
+	"\tunreached\x18\n" +
+	" \x01(\x03R\tunreached\"\x8b\x01\n" +
 	"\x05Blame\x12\x15\n" +
 	"\x11BLAME_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rBLAME_MACHINE\x10\x01\x12\x13\n" +
 	"\x0fBLAME_USER_CODE\x10\x02\x12\x13\n" +
 	"\x0fBLAME_PERMANENT\x10\x03\x12\x17\n" +
-	"\x13BLAME_MISSING_INPUT\x10\x04B\t\n" +
+	"\x13BLAME_MISSING_INPUT\x10\x04\x12\x15\n" +
+	"\x11BLAME_UNREACHABLE\x10\x05B\t\n" +
 	"\a_record\"K\n" +
 	"\x06Origin\x12'\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.quern.mr.v1.TaskIdR\x04task\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\tR\aattempt\")\n" +
 	"\x11ListInputsRequest\x12\x14\n" +
-	"\x05stage\x18\x01 \x01(\x03R\x05stage\"\xc1\x01\n" +
+	"\x05stage\x18\x01 \x01(\x03R\x05stage\"\xfb\x01\n" +
 	"\n" +
 	"InputsPage\x12;\n" +
 	"\bshuffles\x18\x01 \x03(\v2\x1f.quern.mr.v1.InputsPage.ShuffleR\bshuffles\x12\x16\n" +
-	"\x06bounds\x18\x02 \x03(\fR\x06bounds\x1a^\n" +
+	"\x06bounds\x18\x02 \x03(\fR\x06bounds\x1a\x97\x01\n" +
 	"\aShuffle\x12+\n" +
 	"\x06origin\x18\x01 \x01(\v2\x13.quern.mr.v1.OriginR\x06origin\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\fR\x04path\x12\x12\n" +
-	"\x04size\x18\x03 \x01(\x03R\x04size\"\xff\x01\n" +
+	"\x04size\x18\x03 \x01(\x03R\x04size\x12&\n" +
+	"\fnode_address\x18\x04 \x01(\tH\x00R\vnodeAddress\x88\x01\x01B\x0f\n" +
+	"\r_node_address\"=\n" +
+	"\rInviteRequest\x12\x18\n" +
+	"\aprogram\x18\x01 \x01(\tR\aprogram\x12\x12\n" +
+	"\x04host\x18\x02 \x01(\tR\x04host\"\xac\x02\n" +
+	"\n" +
+	"Invitation\x12\x12\n" +
+	"\x04args\x18\x01 \x03(\fR\x04args\x12\x16\n" +
+	"\x06folder\x18\x02 \x01(\fR\x06folder\x12\x16\n" +
+	"\x06marker\x18\x03 \x01(\fR\x06marker\x12,\n" +
+	"\x06inputs\x18\x04 \x03(\v2\x14.quern.mr.v1.SegmentR\x06inputs\x12*\n" +
+	"\x0escratch_folder\x18\x05 \x01(\fH\x00R\rscratchFolder\x88\x01\x01\x12&\n" +
+	"\fmemory_bytes\x18\x06 \x01(\x03H\x01R\vmemoryBytes\x88\x01\x01\x124\n" +
+	"\n" +
+	"side_files\x18\a \x03(\v2\x15.quern.mr.v1.SideFileR\tsideFilesB\x11\n" +
+	"\x0f_scratch_folderB\x0f\n" +
+	"\r_memory_bytes\"Z\n" +
+	"\bSideFile\x12.\n" +
+	"\awritten\x18\x01 \x01(\v2\x14.quern.mr.v1.WrittenR\awritten\x12\x1e\n" +
+	"\n" +
+	"executable\x18\x02 \x01(\bR\n" +
+	"executable\"\xba\x06\n" +
 	"\vNodeMessage\x12<\n" +
 	"\astarted\x18\x01 \x01(\v2 .quern.mr.v1.NodeMessage.StartedH\x00R\astarted\x129\n" +
-	"\x06exited\x18\x02 \x01(\v2\x1f.quern.mr.v1.NodeMessage.ExitedH\x00R\x06exited\x1a!\n" +
+	"\x06exited\x18\x02 \x01(\v2\x1f.quern.mr.v1.NodeMessage.ExitedH\x00R\x06exited\x129\n" +
+	"\x06enlist\x18\x03 \x01(\v2\x1f.quern.mr.v1.NodeMessage.EnlistH\x00R\x06enlist\x12<\n" +
+	"\adecline\x18\x04 \x01(\v2 .quern.mr.v1.NodeMessage.DeclineH\x00R\adecline\x12<\n" +
+	"\aholding\x18\x05 \x01(\v2 .quern.mr.v1.NodeMessage.HoldingH\x00R\aholding\x126\n" +
+	"\x05alive\x18\x06 \x01(\v2\x1e.quern.mr.v1.NodeMessage.AliveH\x00R\x05alive\x1a>\n" +
+	"\x06Enlist\x124\n" +
+	"\x05guest\x18\x01 \x01(\v2\x1e.quern.mr.v1.NodeMessage.GuestR\x05guest\x1a\xaa\x01\n" +
+	"\x05Guest\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x18\n" +
+	"\aworkers\x18\x02 \x01(\x03R\aworkers\x12!\n" +
+	"\fmemory_bytes\x18\x03 \x01(\x03R\vmemoryBytes\x12%\n" +
+	"\x0escratch_folder\x18\x04 \x01(\fR\rscratchFolder\x12\x1d\n" +
+	"\aaddress\x18\x05 \x01(\tH\x00R\aaddress\x88\x01\x01B\n" +
+	"\n" +
+	"\b_address\x1a3\n" +
+	"\aDecline\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x14\n" +
+	"\x05cause\x18\x02 \x01(\fR\x05cause\x1a\x1f\n" +
+	"\aHolding\x12\x14\n" +
+	"\x05paths\x18\x01 \x03(\fR\x05paths\x1a\a\n" +
+	"\x05Alive\x1a!\n" +
 	"\aStarted\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x1aL\n" +
 	"\x06Exited\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12*\n" +
 	"\x05cause\x18\x02 \x01(\v2\x14.quern.mr.v1.FailureR\x05causeB\x06\n" +
-	"\x04kind\"\xcb\x02\n" +
+	"\x04kind\"\xa8\x03\n" +
 	"\tNodeOrder\x12>\n" +
 	"\awelcome\x18\x01 \x01(\v2\".quern.mr.v1.NodeOrder.NodeWelcomeH\x00R\awelcome\x121\n" +
 	"\x04kill\x18\x02 \x01(\v2\x1b.quern.mr.v1.NodeOrder.KillH\x00R\x04kill\x127\n" +
 	"\x06delete\x18\x03 \x01(\v2\x1d.quern.mr.v1.NodeOrder.DeleteH\x00R\x06delete\x12'\n" +
-	"\x04exit\x18\x04 \x01(\v2\x11.quern.mr.v1.ExitH\x00R\x04exit\x1a!\n" +
+	"\x04exit\x18\x04 \x01(\v2\x11.quern.mr.v1.ExitH\x00R\x04exit\x12:\n" +
+	"\adismiss\x18\x05 \x01(\v2\x1e.quern.mr.v1.NodeOrder.DismissH\x00R\adismiss\x1a!\n" +
 	"\vNodeWelcome\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x03R\x04node\x1a\x1e\n" +
 	"\x04Kill\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x1a\x1e\n" +
 	"\x06Delete\x12\x14\n" +
-	"\x05paths\x18\x01 \x03(\fR\x05pathsB\x06\n" +
-	"\x04kind*l\n" +
+	"\x05paths\x18\x01 \x03(\fR\x05paths\x1a\x1f\n" +
+	"\aDismiss\x12\x14\n" +
+	"\x05cause\x18\x01 \x01(\fR\x05causeB\x06\n" +
+	"\x04kind\"\x8e\x02\n" +
+	"\fFetchRequest\x124\n" +
+	"\x05files\x18\x01 \x03(\v2\x1e.quern.mr.v1.FetchRequest.FileR\x05files\x12\x1e\n" +
+	"\tpartition\x18\x02 \x01(\x03H\x00R\tpartition\x127\n" +
+	"\x05range\x18\x03 \x01(\v2\x1f.quern.mr.v1.FetchRequest.RangeH\x00R\x05range\x1a.\n" +
+	"\x04File\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\fR\x04path\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\x03R\x04size\x1a7\n" +
+	"\x05Range\x12\x12\n" +
+	"\x04from\x18\x01 \x01(\fR\x04from\x12\x13\n" +
+	"\x02to\x18\x02 \x01(\fH\x00R\x02to\x88\x01\x01B\x05\n" +
+	"\x03_toB\x06\n" +
+	"\x04part\"\xbe\x01\n" +
+	"\n" +
+	"FetchReply\x12/\n" +
+	"\x04runs\x18\x01 \x03(\v2\x1b.quern.mr.v1.FetchReply.RunR\x04runs\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12#\n" +
+	"\n" +
+	"unreadable\x18\x03 \x01(\fH\x00R\n" +
+	"unreadable\x88\x01\x01\x1a7\n" +
+	"\x03Run\x12\x16\n" +
+	"\x06length\x18\x01 \x01(\x03R\x06length\x12\x18\n" +
+	"\alargest\x18\x02 \x01(\x03R\alargestB\r\n" +
+	"\v_unreadable\"!\n" +
+	"\vShipRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\fR\x04path\"\x1f\n" +
+	"\tShipReply\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data*l\n" +
 	"\vCompression\x12\x1b\n" +
 	"\x17COMPRESSION_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10COMPRESSION_NONE\x10\x01\x12\x14\n" +
 	"\x10COMPRESSION_GZIP\x10\x02\x12\x14\n" +
-	"\x10COMPRESSION_ZSTD\x10\x032\xdb\x01\n" +
+	"\x10COMPRESSION_ZSTD\x10\x032\x9c\x02\n" +
 	"\vCoordinator\x12@\n" +
 	"\x04Work\x12\x1a.quern.mr.v1.WorkerMessage\x1a\x18.quern.mr.v1.WorkerOrder(\x010\x01\x12G\n" +
 	"\n" +
-	"ListInputs\x12\x1e.quern.mr.v1.ListInputsRequest\x1a\x17.quern.mr.v1.InputsPage0\x01\x12A\n" +
-	"\tSupervise\x12\x18.quern.mr.v1.NodeMessage\x1a\x16.quern.mr.v1.NodeOrder(\x010\x01B)Z'github.com/quern-mr/quern/internal/mrpbb\x06proto3"
+	"ListInputs\x12\x1e.quern.mr.v1.ListInputsRequest\x1a\x17.quern.mr.v1.InputsPage0\x01\x12?\n" +
+	"\x06Invite\x12\x1a.quern.mr.v1.InviteRequest\x1a\x17.quern.mr.v1.Invitation0\x01\x12A\n" +
+	"\tSupervise\x12\x18.quern.mr.v1.NodeMessage\x1a\x16.quern.mr.v1.NodeOrder(\x010\x012\x82\x01\n" +
+	"\x05Files\x12=\n" +
+	"\x05Fetch\x12\x19.quern.mr.v1.FetchRequest\x1a\x17.quern.mr.v1.FetchReply0\x01\x12:\n" +
+	"\x04Ship\x12\x18.quern.mr.v1.ShipRequest\x1a\x16.quern.mr.v1.ShipReply0\x01B)Z'github.com/quern-mr/quern/internal/mrpbb\x06proto3"
 
 var (
 	file_mr_proto_rawDescOnce sync.Once
@@ -2665,7 +3781,7 @@ func file_mr_proto_rawDescGZIP() []byte {
 }
 
 var file_mr_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_mr_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_mr_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
 var file_mr_proto_goTypes = []any{
 	(Compression)(0),              // 0: quern.mr.v1.Compression
 	(OutputFile_Kind)(0),          // 1: quern.mr.v1.OutputFile.Kind
@@ -2695,15 +3811,31 @@ var file_mr_proto_goTypes = []any{
 	(*Origin)(nil),                // 25: quern.mr.v1.Origin
 	(*ListInputsRequest)(nil),     // 26: quern.mr.v1.ListInputsRequest
 	(*InputsPage)(nil),            // 27: quern.mr.v1.InputsPage
-	(*NodeMessage)(nil),           // 28: quern.mr.v1.NodeMessage
-	(*NodeOrder)(nil),             // 29: quern.mr.v1.NodeOrder
-	(*Tally_Counter)(nil),         // 30: quern.mr.v1.Tally.Counter
-	(*InputsPage_Shuffle)(nil),    // 31: quern.mr.v1.InputsPage.Shuffle
-	(*NodeMessage_Started)(nil),   // 32: quern.mr.v1.NodeMessage.Started
-	(*NodeMessage_Exited)(nil),    // 33: quern.mr.v1.NodeMessage.Exited
-	(*NodeOrder_NodeWelcome)(nil), // 34: quern.mr.v1.NodeOrder.NodeWelcome
-	(*NodeOrder_Kill)(nil),        // 35: quern.mr.v1.NodeOrder.Kill
-	(*NodeOrder_Delete)(nil),      // 36: quern.mr.v1.NodeOrder.Delete
+	(*InviteRequest)(nil),         // 28: quern.mr.v1.InviteRequest
+	(*Invitation)(nil),            // 29: quern.mr.v1.Invitation
+	(*SideFile)(nil),              // 30: quern.mr.v1.SideFile
+	(*NodeMessage)(nil),           // 31: quern.mr.v1.NodeMessage
+	(*NodeOrder)(nil),             // 32: quern.mr.v1.NodeOrder
+	(*FetchRequest)(nil),          // 33: quern.mr.v1.FetchRequest
+	(*FetchReply)(nil),            // 34: quern.mr.v1.FetchReply
+	(*ShipRequest)(nil),           // 35: quern.mr.v1.ShipRequest
+	(*ShipReply)(nil),             // 36: quern.mr.v1.ShipReply
+	(*Tally_Counter)(nil),         // 37: quern.mr.v1.Tally.Counter
+	(*InputsPage_Shuffle)(nil),    // 38: quern.mr.v1.InputsPage.Shuffle
+	(*NodeMessage_Enlist)(nil),    // 39: quern.mr.v1.NodeMessage.Enlist
+	(*NodeMessage_Guest)(nil),     // 40: quern.mr.v1.NodeMessage.Guest
+	(*NodeMessage_Decline)(nil),   // 41: quern.mr.v1.NodeMessage.Decline
+	(*NodeMessage_Holding)(nil),   // 42: quern.mr.v1.NodeMessage.Holding
+	(*NodeMessage_Alive)(nil),     // 43: quern.mr.v1.NodeMessage.Alive
+	(*NodeMessage_Started)(nil),   // 44: quern.mr.v1.NodeMessage.Started
+	(*NodeMessage_Exited)(nil),    // 45: quern.mr.v1.NodeMessage.Exited
+	(*NodeOrder_NodeWelcome)(nil), // 46: quern.mr.v1.NodeOrder.NodeWelcome
+	(*NodeOrder_Kill)(nil),        // 47: quern.mr.v1.NodeOrder.Kill
+	(*NodeOrder_Delete)(nil),      // 48: quern.mr.v1.NodeOrder.Delete
+	(*NodeOrder_Dismiss)(nil),     // 49: quern.mr.v1.NodeOrder.Dismiss
+	(*FetchRequest_File)(nil),     // 50: quern.mr.v1.FetchRequest.File
+	(*FetchRequest_Range)(nil),    // 51: quern.mr.v1.FetchRequest.Range
+	(*FetchReply_Run)(nil),        // 52: quern.mr.v1.FetchReply.Run
 }
 var file_mr_proto_depIdxs = []int32{
 	5,  // 0: quern.mr.v1.WorkerMessage.hello:type_name -> quern.mr.v1.Hello
@@ -2729,30 +3861,48 @@ var file_mr_proto_depIdxs = []int32{
 	20, // 20: quern.mr.v1.ShuffleFile.written:type_name -> quern.mr.v1.Written
 	20, // 21: quern.mr.v1.OutputFile.written:type_name -> quern.mr.v1.Written
 	1,  // 22: quern.mr.v1.OutputFile.kind:type_name -> quern.mr.v1.OutputFile.Kind
-	30, // 23: quern.mr.v1.Tally.counters:type_name -> quern.mr.v1.Tally.Counter
+	37, // 23: quern.mr.v1.Tally.counters:type_name -> quern.mr.v1.Tally.Counter
 	2,  // 24: quern.mr.v1.Failure.blame:type_name -> quern.mr.v1.Failure.Blame
 	25, // 25: quern.mr.v1.Failure.missing:type_name -> quern.mr.v1.Origin
 	10, // 26: quern.mr.v1.Origin.task:type_name -> quern.mr.v1.TaskId
-	31, // 27: quern.mr.v1.InputsPage.shuffles:type_name -> quern.mr.v1.InputsPage.Shuffle
-	32, // 28: quern.mr.v1.NodeMessage.started:type_name -> quern.mr.v1.NodeMessage.Started
-	33, // 29: quern.mr.v1.NodeMessage.exited:type_name -> quern.mr.v1.NodeMessage.Exited
-	34, // 30: quern.mr.v1.NodeOrder.welcome:type_name -> quern.mr.v1.NodeOrder.NodeWelcome
-	35, // 31: quern.mr.v1.NodeOrder.kill:type_name -> quern.mr.v1.NodeOrder.Kill
-	36, // 32: quern.mr.v1.NodeOrder.delete:type_name -> quern.mr.v1.NodeOrder.Delete
-	17, // 33: quern.mr.v1.NodeOrder.exit:type_name -> quern.mr.v1.Exit
-	25, // 34: quern.mr.v1.InputsPage.Shuffle.origin:type_name -> quern.mr.v1.Origin
-	24, // 35: quern.mr.v1.NodeMessage.Exited.cause:type_name -> quern.mr.v1.Failure
-	3,  // 36: quern.mr.v1.Coordinator.Work:input_type -> quern.mr.v1.WorkerMessage
-	26, // 37: quern.mr.v1.Coordinator.ListInputs:input_type -> quern.mr.v1.ListInputsRequest
-	28, // 38: quern.mr.v1.Coordinator.Supervise:input_type -> quern.mr.v1.NodeMessage
-	4,  // 39: quern.mr.v1.Coordinator.Work:output_type -> quern.mr.v1.WorkerOrder
-	27, // 40: quern.mr.v1.Coordinator.ListInputs:output_type -> quern.mr.v1.InputsPage
-	29, // 41: quern.mr.v1.Coordinator.Supervise:output_type -> quern.mr.v1.NodeOrder
-	39, // [39:42] is the sub-list for method output_type
-	36, // [36:39] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	38, // 27: quern.mr.v1.InputsPage.shuffles:type_name -> quern.mr.v1.InputsPage.Shuffle
+	12, // 28: quern.mr.v1.Invitation.inputs:type_name -> quern.mr.v1.Segment
+	30, // 29: quern.mr.v1.Invitation.side_files:type_name -> quern.mr.v1.SideFile
+	20, // 30: quern.mr.v1.SideFile.written:type_name -> quern.mr.v1.Written
+	44, // 31: quern.mr.v1.NodeMessage.started:type_name -> quern.mr.v1.NodeMessage.Started
+	45, // 32: quern.mr.v1.NodeMessage.exited:type_name -> quern.mr.v1.NodeMessage.Exited
+	39, // 33: quern.mr.v1.NodeMessage.enlist:type_name -> quern.mr.v1.NodeMessage.Enlist
+	41, // 34: quern.mr.v1.NodeMessage.decline:type_name -> quern.mr.v1.NodeMessage.Decline
+	42, // 35: quern.mr.v1.NodeMessage.holding:type_name -> quern.mr.v1.NodeMessage.Holding
+	43, // 36: quern.mr.v1.NodeMessage.alive:type_name -> quern.mr.v1.NodeMessage.Alive
+	46, // 37: quern.mr.v1.NodeOrder.welcome:type_name -> quern.mr.v1.NodeOrder.NodeWelcome
+	47, // 38: quern.mr.v1.NodeOrder.kill:type_name -> quern.mr.v1.NodeOrder.Kill
+	48, // 39: quern.mr.v1.NodeOrder.delete:type_name -> quern.mr.v1.NodeOrder.Delete
+	17, // 40: quern.mr.v1.NodeOrder.exit:type_name -> quern.mr.v1.Exit
+	49, // 41: quern.mr.v1.NodeOrder.dismiss:type_name -> quern.mr.v1.NodeOrder.Dismiss
+	50, // 42: quern.mr.v1.FetchRequest.files:type_name -> quern.mr.v1.FetchRequest.File
+	51, // 43: quern.mr.v1.FetchRequest.range:type_name -> quern.mr.v1.FetchRequest.Range
+	52, // 44: quern.mr.v1.FetchReply.runs:type_name -> quern.mr.v1.FetchReply.Run
+	25, // 45: quern.mr.v1.InputsPage.Shuffle.origin:type_name -> quern.mr.v1.Origin
+	40, // 46: quern.mr.v1.NodeMessage.Enlist.guest:type_name -> quern.mr.v1.NodeMessage.Guest
+	24, // 47: quern.mr.v1.NodeMessage.Exited.cause:type_name -> quern.mr.v1.Failure
+	3,  // 48: quern.mr.v1.Coordinator.Work:input_type -> quern.mr.v1.WorkerMessage
+	26, // 49: quern.mr.v1.Coordinator.ListInputs:input_type -> quern.mr.v1.ListInputsRequest
+	28, // 50: quern.mr.v1.Coordinator.Invite:input_type -> quern.mr.v1.InviteRequest
+	31, // 51: quern.mr.v1.Coordinator.Supervise:input_type -> quern.mr.v1.NodeMessage
+	33, // 52: quern.mr.v1.Files.Fetch:input_type -> quern.mr.v1.FetchRequest
+	35, // 53: quern.mr.v1.Files.Ship:input_type -> quern.mr.v1.ShipRequest
+	4,  // 54: quern.mr.v1.Coordinator.Work:output_type -> quern.mr.v1.WorkerOrder
+	27, // 55: quern.mr.v1.Coordinator.ListInputs:output_type -> quern.mr.v1.InputsPage
+	29, // 56: quern.mr.v1.Coordinator.Invite:output_type -> quern.mr.v1.Invitation
+	32, // 57: quern.mr.v1.Coordinator.Supervise:output_type -> quern.mr.v1.NodeOrder
+	34, // 58: quern.mr.v1.Files.Fetch:output_type -> quern.mr.v1.FetchReply
+	36, // 59: quern.mr.v1.Files.Ship:output_type -> quern.mr.v1.ShipReply
+	54, // [54:60] is the sub-list for method output_type
+	48, // [48:54] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_mr_proto_init() }
@@ -2774,31 +3924,46 @@ func file_mr_proto_init() {
 		(*WorkerOrder_Cancel)(nil),
 		(*WorkerOrder_Exit)(nil),
 	}
+	file_mr_proto_msgTypes[4].OneofWrappers = []any{}
 	file_mr_proto_msgTypes[14].OneofWrappers = []any{}
 	file_mr_proto_msgTypes[15].OneofWrappers = []any{
 		(*Report_Result)(nil),
 		(*Report_Failure)(nil),
 	}
 	file_mr_proto_msgTypes[21].OneofWrappers = []any{}
-	file_mr_proto_msgTypes[25].OneofWrappers = []any{
+	file_mr_proto_msgTypes[26].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[28].OneofWrappers = []any{
 		(*NodeMessage_Started_)(nil),
 		(*NodeMessage_Exited_)(nil),
+		(*NodeMessage_Enlist_)(nil),
+		(*NodeMessage_Decline_)(nil),
+		(*NodeMessage_Holding_)(nil),
+		(*NodeMessage_Alive_)(nil),
 	}
-	file_mr_proto_msgTypes[26].OneofWrappers = []any{
+	file_mr_proto_msgTypes[29].OneofWrappers = []any{
 		(*NodeOrder_Welcome)(nil),
 		(*NodeOrder_Kill_)(nil),
 		(*NodeOrder_Delete_)(nil),
 		(*NodeOrder_Exit)(nil),
+		(*NodeOrder_Dismiss_)(nil),
 	}
+	file_mr_proto_msgTypes[30].OneofWrappers = []any{
+		(*FetchRequest_Partition)(nil),
+		(*FetchRequest_Range_)(nil),
+	}
+	file_mr_proto_msgTypes[31].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[35].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[37].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[48].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mr_proto_rawDesc), len(file_mr_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   34,
+			NumMessages:   50,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_mr_proto_goTypes,
 		DependencyIndexes: file_mr_proto_depIdxs,

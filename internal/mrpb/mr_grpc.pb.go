@@ -25,6 +25,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	Coordinator_Work_FullMethodName       = "/quern.mr.v1.Coordinator/Work"
 	Coordinator_ListInputs_FullMethodName = "/quern.mr.v1.Coordinator/ListInputs"
+	Coordinator_Invite_FullMethodName     = "/quern.mr.v1.Coordinator/Invite"
 	Coordinator_Supervise_FullMethodName  = "/quern.mr.v1.Coordinator/Supervise"
 )
 
@@ -41,7 +42,11 @@ type CoordinatorClient interface {
 	// ListInputs returns what the tasks of a reduce stage read. They share the list, so a worker
 	// fetches it only when Assignment.inputs_version has changed.
 	ListInputs(ctx context.Context, in *ListInputsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[InputsPage], error)
-	// Supervise lasts for a node's life. The first order is NodeWelcome.
+	// Invite tells a node on another machine what the job needs of it, or refuses it with
+	// FAILED_PRECONDITION. The pages, merged, are one Invitation.
+	Invite(ctx context.Context, in *InviteRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Invitation], error)
+	// Supervise lasts for as long as a node takes part. The node says Enlist, and is answered
+	// by NodeWelcome; or it says Decline.
 	Supervise(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[NodeMessage, NodeOrder], error)
 }
 
@@ -85,9 +90,28 @@ func (c *coordinatorClient) ListInputs(ctx context.Context, in *ListInputsReques
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Coordinator_ListInputsClient = grpc.ServerStreamingClient[InputsPage]
 
+func (c *coordinatorClient) Invite(ctx context.Context, in *InviteRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Invitation], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Coordinator_ServiceDesc.Streams[2], Coordinator_Invite_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[InviteRequest, Invitation]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Coordinator_InviteClient = grpc.ServerStreamingClient[Invitation]
+
 func (c *coordinatorClient) Supervise(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[NodeMessage, NodeOrder], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &Coordinator_ServiceDesc.Streams[2], Coordinator_Supervise_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &Coordinator_ServiceDesc.Streams[3], Coordinator_Supervise_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +135,11 @@ type CoordinatorServer interface {
 	// ListInputs returns what the tasks of a reduce stage read. They share the list, so a worker
 	// fetches it only when Assignment.inputs_version has changed.
 	ListInputs(*ListInputsRequest, grpc.ServerStreamingServer[InputsPage]) error
-	// Supervise lasts for a node's life. The first order is NodeWelcome.
+	// Invite tells a node on another machine what the job needs of it, or refuses it with
+	// FAILED_PRECONDITION. The pages, merged, are one Invitation.
+	Invite(*InviteRequest, grpc.ServerStreamingServer[Invitation]) error
+	// Supervise lasts for as long as a node takes part. The node says Enlist, and is answered
+	// by NodeWelcome; or it says Decline.
 	Supervise(grpc.BidiStreamingServer[NodeMessage, NodeOrder]) error
 	mustEmbedUnimplementedCoordinatorServer()
 }
@@ -128,6 +156,9 @@ func (UnimplementedCoordinatorServer) Work(grpc.BidiStreamingServer[WorkerMessag
 }
 func (UnimplementedCoordinatorServer) ListInputs(*ListInputsRequest, grpc.ServerStreamingServer[InputsPage]) error {
 	return status.Error(codes.Unimplemented, "method ListInputs not implemented")
+}
+func (UnimplementedCoordinatorServer) Invite(*InviteRequest, grpc.ServerStreamingServer[Invitation]) error {
+	return status.Error(codes.Unimplemented, "method Invite not implemented")
 }
 func (UnimplementedCoordinatorServer) Supervise(grpc.BidiStreamingServer[NodeMessage, NodeOrder]) error {
 	return status.Error(codes.Unimplemented, "method Supervise not implemented")
@@ -171,6 +202,17 @@ func _Coordinator_ListInputs_Handler(srv interface{}, stream grpc.ServerStream) 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Coordinator_ListInputsServer = grpc.ServerStreamingServer[InputsPage]
 
+func _Coordinator_Invite_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(InviteRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(CoordinatorServer).Invite(m, &grpc.GenericServerStream[InviteRequest, Invitation]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Coordinator_InviteServer = grpc.ServerStreamingServer[Invitation]
+
 func _Coordinator_Supervise_Handler(srv interface{}, stream grpc.ServerStream) error {
 	return srv.(CoordinatorServer).Supervise(&grpc.GenericServerStream[NodeMessage, NodeOrder]{ServerStream: stream})
 }
@@ -198,10 +240,169 @@ var Coordinator_ServiceDesc = grpc.ServiceDesc{
 			ServerStreams: true,
 		},
 		{
+			StreamName:    "Invite",
+			Handler:       _Coordinator_Invite_Handler,
+			ServerStreams: true,
+		},
+		{
 			StreamName:    "Supervise",
 			Handler:       _Coordinator_Supervise_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
+		},
+	},
+	Metadata: "mr.proto",
+}
+
+const (
+	Files_Fetch_FullMethodName = "/quern.mr.v1.Files/Fetch"
+	Files_Ship_FullMethodName  = "/quern.mr.v1.Files/Ship"
+)
+
+// FilesClient is the client API for Files service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// The files of one job, on the coordinator's machine or on a node's.
+type FilesClient interface {
+	// Fetch returns all that one reduce task reads from this machine.
+	Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FetchReply], error)
+	// Ship returns one of an Invitation's side files.
+	Ship(ctx context.Context, in *ShipRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ShipReply], error)
+}
+
+type filesClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewFilesClient(cc grpc.ClientConnInterface) FilesClient {
+	return &filesClient{cc}
+}
+
+func (c *filesClient) Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FetchReply], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Files_ServiceDesc.Streams[0], Files_Fetch_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[FetchRequest, FetchReply]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Files_FetchClient = grpc.ServerStreamingClient[FetchReply]
+
+func (c *filesClient) Ship(ctx context.Context, in *ShipRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ShipReply], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Files_ServiceDesc.Streams[1], Files_Ship_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ShipRequest, ShipReply]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Files_ShipClient = grpc.ServerStreamingClient[ShipReply]
+
+// FilesServer is the server API for Files service.
+// All implementations must embed UnimplementedFilesServer
+// for forward compatibility.
+//
+// The files of one job, on the coordinator's machine or on a node's.
+type FilesServer interface {
+	// Fetch returns all that one reduce task reads from this machine.
+	Fetch(*FetchRequest, grpc.ServerStreamingServer[FetchReply]) error
+	// Ship returns one of an Invitation's side files.
+	Ship(*ShipRequest, grpc.ServerStreamingServer[ShipReply]) error
+	mustEmbedUnimplementedFilesServer()
+}
+
+// UnimplementedFilesServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedFilesServer struct{}
+
+func (UnimplementedFilesServer) Fetch(*FetchRequest, grpc.ServerStreamingServer[FetchReply]) error {
+	return status.Error(codes.Unimplemented, "method Fetch not implemented")
+}
+func (UnimplementedFilesServer) Ship(*ShipRequest, grpc.ServerStreamingServer[ShipReply]) error {
+	return status.Error(codes.Unimplemented, "method Ship not implemented")
+}
+func (UnimplementedFilesServer) mustEmbedUnimplementedFilesServer() {}
+func (UnimplementedFilesServer) testEmbeddedByValue()               {}
+
+// UnsafeFilesServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to FilesServer will
+// result in compilation errors.
+type UnsafeFilesServer interface {
+	mustEmbedUnimplementedFilesServer()
+}
+
+func RegisterFilesServer(s grpc.ServiceRegistrar, srv FilesServer) {
+	// If the following call panics, it indicates UnimplementedFilesServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&Files_ServiceDesc, srv)
+}
+
+func _Files_Fetch_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(FetchRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(FilesServer).Fetch(m, &grpc.GenericServerStream[FetchRequest, FetchReply]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Files_FetchServer = grpc.ServerStreamingServer[FetchReply]
+
+func _Files_Ship_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ShipRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(FilesServer).Ship(m, &grpc.GenericServerStream[ShipRequest, ShipReply]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Files_ShipServer = grpc.ServerStreamingServer[ShipReply]
+
+// Files_ServiceDesc is the grpc.ServiceDesc for Files service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var Files_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "quern.mr.v1.Files",
+	HandlerType: (*FilesServer)(nil),
+	Methods:     []grpc.MethodDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Fetch",
+			Handler:       _Files_Fetch_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Ship",
+			Handler:       _Files_Ship_Handler,
+			ServerStreams: true,
 		},
 	},
 	Metadata: "mr.proto",

@@ -42,8 +42,8 @@ func NewFailure(f plan.Failure) *Failure {
 		Blame: Failure_Blame(f.Blame + 1), Message: []byte(f.Message), Input: []byte(f.Input),
 		Frames: []byte(f.Frames), Stderr: []byte(f.Stderr), Hint: []byte(f.Hint), Record: f.Record,
 	}
-	if f.Blame == plan.MissingInput {
-		message.Missing = newOrigin(f.Missing)
+	if f.Blame == plan.MissingInput || f.Blame == plan.Unreachable {
+		message.Missing, message.Reached, message.Unreached = newOrigin(f.Missing), int64(f.Reached), int64(f.Unreached)
 	}
 	return message
 }
@@ -56,7 +56,7 @@ func (f *Failure) Plain() plan.Failure {
 	return plan.Failure{
 		Blame: plan.Blame(f.GetBlame() - 1), Message: string(f.GetMessage()), Input: string(f.GetInput()),
 		Frames: string(f.GetFrames()), Stderr: string(f.GetStderr()), Hint: string(f.GetHint()),
-		Record: f.Record, Missing: f.GetMissing().plain(),
+		Record: f.Record, Missing: f.GetMissing().plain(), Reached: int(f.GetReached()), Unreached: int(f.GetUnreached()),
 	}
 }
 

@@ -1,5 +1,6 @@
 // Package node keeps one machine's workers alive, tells the coordinator why each one ended,
-// and deletes the shuffle files that are no longer needed.
+// and deletes the shuffle files that nothing will read. On another machine than the
+// coordinator's, it also serves those files.
 package node
 
 import (
@@ -7,23 +8,31 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/status"
 
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/store"
 )
 
-// exitGrace is how long workers have to end by themselves once the job is over.
-const exitGrace = time.Second
+const (
+	// exitGrace is how long workers have to end by themselves once the job is over.
+	exitGrace  = time.Second
+	pageLength = 1000
+)
 
 // A Config describes a node.
 type Config struct {
-	Socket  string
-	Workers int
+	// Socket leads to the coordinator from its own machine.
+	Socket string
+	// JoinFile is set if the job has other machines.
+	JoinFile string
+	Workers  int
 	// Executable and Args, with the program's name first, start a worker.
 	Executable string
 	Args       []string
@@ -43,13 +52,20 @@ type node struct {
 	kills      map[int64]context.CancelFunc
 }
 
-// Run supervises workers until the job is over. When it returns, none is left.
-func Run(ctx context.Context, config Config) (err error) {
+// Run is the coordinator's own node. It supervises workers until the job is over.
+func Run(ctx context.Context, config Config) error {
 	conn, err := mrpb.Dial(config.Socket)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, conn.Close()) }()
+	_, err = supervise(ctx, mrpb.NewCoordinatorClient(conn), config, nil, nil)
+	return errors.Join(err, conn.Close())
+}
+
+// supervise takes part in a job until the coordinator ends that or is lost. When it returns, no worker is left.
+func supervise(ctx context.Context, coordinator mrpb.CoordinatorClient, config Config,
+	guest *mrpb.NodeMessage_Guest, holding [][]byte,
+) (exit *mrpb.Exit, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	ctx, killAll := context.WithCancel(ctx)
 	defer killAll()
@@ -57,10 +73,17 @@ func Run(ctx context.Context, config Config) (err error) {
 	defer end()
 
 	n := &node{config: config, over: over, kills: map[int64]context.CancelFunc{}}
-	if n.stream, err = mrpb.NewCoordinatorClient(conn).Supervise(ctx); err != nil {
-		return fmt.Errorf("reach the coordinator: %w", err)
+	if n.stream, err = coordinator.Supervise(ctx); err != nil {
+		return nil, lost(err)
 	}
-	err = n.obey(func() {
+	n.send(&mrpb.NodeMessage{Kind: &mrpb.NodeMessage_Enlist_{Enlist: &mrpb.NodeMessage_Enlist{Guest: guest}}})
+	for page := range slices.Chunk(holding, pageLength) {
+		n.send(&mrpb.NodeMessage{Kind: &mrpb.NodeMessage_Holding_{Holding: &mrpb.NodeMessage_Holding{Paths: page}}})
+	}
+	if guest != nil {
+		group.Go(n.beat)
+	}
+	exit, err = n.obey(func() {
 		for range config.Workers {
 			group.Go(func() error { return n.keepWorker(ctx) })
 		}
@@ -68,16 +91,31 @@ func Run(ctx context.Context, config Config) (err error) {
 	end()
 	defer time.AfterFunc(exitGrace, killAll).Stop()
 	if workerErr := group.Wait(); workerErr != nil {
-		return workerErr // the cause of any error on the stream
+		return nil, workerErr // the cause of any error on the stream
 	}
-	return err
+	return exit, err
 }
 
-func (n *node) obey(startWorkers func()) error {
+var errLost = errors.New("lost the coordinator")
+
+func lost(cause error) error { return fmt.Errorf("%w: %s", errLost, status.Convert(cause).Message()) }
+
+func (n *node) beat() error {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-n.over.Done():
+			return nil
+		case <-ticks:
+			n.send(&mrpb.NodeMessage{Kind: &mrpb.NodeMessage_Alive_{Alive: &mrpb.NodeMessage_Alive{}}})
+		}
+	}
+}
+
+func (n *node) obey(startWorkers func()) (*mrpb.Exit, error) {
 	for {
 		order, err := n.stream.Recv()
 		if err != nil {
-			return fmt.Errorf("lost the coordinator: %w", err)
+			return nil, lost(err)
 		}
 		switch o := order.GetKind().(type) {
 		case *mrpb.NodeOrder_Welcome:
@@ -88,11 +126,13 @@ func (n *node) obey(startWorkers func()) error {
 		case *mrpb.NodeOrder_Delete_:
 			for _, path := range o.Delete.GetPaths() {
 				if err := n.config.Store.Remove(string(path)); err != nil {
-					return err
+					return nil, err
 				}
 			}
+		case *mrpb.NodeOrder_Dismiss_:
+			return nil, fmt.Errorf("sent away: %s", o.Dismiss.GetCause())
 		case *mrpb.NodeOrder_Exit:
-			return nil
+			return o.Exit, nil
 		}
 	}
 }

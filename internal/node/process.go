@@ -11,35 +11,17 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/process"
 )
-
-// workerVariable tells a program that it was started as a worker: "NODE:NUMBER:SOCKET".
-const workerVariable = "QUERN_WORKER"
-
-// Summons returns where this process should work, if a node started it. The variable that
-// says so is removed, so that the worker's own children can run jobs of their own.
-func Summons() (socket string, name *mrpb.WorkerName, err error) {
-	value, ok := os.LookupEnv(workerVariable)
-	if !ok {
-		return "", nil, nil
-	}
-	name = &mrpb.WorkerName{}
-	fields := strings.SplitN(value, ":", 3)
-	if _, err := fmt.Sscanf(value, "%d:%d:", &name.Node, &name.Number); err != nil {
-		return "", nil, fmt.Errorf("%s=%s: %w", workerVariable, value, err)
-	}
-	return fields[2], name, os.Unsetenv(workerVariable)
-}
 
 // runWorker runs one worker to its end, or kills it when ctx ends, and says what became of it.
 func (n *node) runWorker(ctx context.Context, number int64) (plan.Failure, error) {
 	var printed process.Excerpt
 	cmd := exec.CommandContext(ctx, n.config.Executable)
 	cmd.Args = n.config.Args
-	cmd.Env = append(os.Environ(), fmt.Sprintf("%s=%d:%d:%s", workerVariable, n.id, number, n.config.Socket))
+	summons := Summons{Node: n.id, Number: number, Workers: n.config.Workers, Socket: n.config.Socket, JoinFile: n.config.JoinFile}
+	cmd.Env = append(os.Environ(), summons.variable())
 	// Standard output is for results, so what user code prints there joins its standard error.
 	cmd.Stderr = io.MultiWriter(&printed, forgiving{n.config.Stderr})
 	cmd.Stdout = cmd.Stderr

@@ -20,12 +20,12 @@ func TestCrashReportStartsAtTheCause(t *testing.T) {
 }
 
 func TestSummonsIsNotPassedOn(t *testing.T) {
-	t.Setenv(workerVariable, "3:14:/a:b/socket")
-	socket, name, err := Summons()
-	if err != nil || socket != "/a:b/socket" || name.GetNode() != 3 || name.GetNumber() != 14 {
-		t.Errorf("got %q, %v, %v", socket, name, err)
+	want := Summons{Node: 3, Number: 14, Workers: 2, JoinFile: "/a \"b\"/\xff"}
+	t.Setenv(summonsVariable, strings.TrimPrefix(want.variable(), summonsVariable+"="))
+	if got, err := Summoned(); err != nil || *got != want {
+		t.Errorf("got %+v, %v", got, err)
 	}
-	if _, set := os.LookupEnv(workerVariable); set {
+	if _, set := os.LookupEnv(summonsVariable); set {
 		t.Error("a worker's children would be workers too")
 	}
 }

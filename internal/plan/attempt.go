@@ -32,6 +32,8 @@ type Shuffle struct {
 	Origin Origin
 	Path   string
 	Size   int64
+	// Holder is the address of the node that has the file. It is empty if the coordinator has it.
+	Holder string
 }
 
 // An Origin is the attempt that made a file.

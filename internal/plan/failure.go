@@ -9,6 +9,7 @@ const (
 	UserCode                  // perhaps a bad record: try again, or look for it
 	Permanent                 // another attempt would fail the same way
 	MissingInput              // a shuffle file is gone or damaged: make it again
+	Unreachable               // the node that holds a shuffle file did not answer: do without it, or without the reader's
 )
 
 // A Failure is why an attempt did not finish, in the user's terms.
@@ -21,12 +22,16 @@ type Failure struct {
 	Frames string
 	// Stderr is the end of what the command or worker wrote there.
 	Stderr string
+	// Node names the machine, unless it is the coordinator's.
+	Node string
 	// Hint is the next thing to try.
 	Hint string
 	// Record is the position in the split of the record that user code failed on, if known.
 	Record *int64
-	// Missing is set when Blame is MissingInput.
+	// Missing is set when Blame is MissingInput or Unreachable.
 	Missing Origin
+	// Reached and Unreached count, when Blame is Unreachable, the other nodes that answered and did not.
+	Reached, Unreached int
 }
 
 func (f *Failure) Error() string { return f.Message }

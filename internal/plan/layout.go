@@ -83,6 +83,9 @@ func (s Split) String() string {
 	return fmt.Sprintf("%s, bytes %d to %d", s[0].File.Name, s[0].Start, s[0].End)
 }
 
+// ScratchPrefix starts with _, so that a scratch folder inside an input folder is never taken for input.
+const ScratchPrefix = "_quern-scratch-"
+
 // Settings are what a worker must be told about a run, since it cannot work them out itself.
 type Settings struct {
 	// Work is the folder for unfinished output, and Scratch that for spills and shuffle files.

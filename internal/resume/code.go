@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -35,12 +36,21 @@ func CodeDigests(code []plan.Code) ([]uint64, error) {
 }
 
 func treeDigest(root string) (string, error) {
-	root, err := filepath.EvalSymlinks(root)
-	if err != nil {
-		return "", err
-	}
+	files, err := Survey(root)
 	var parts []string
-	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	for _, file := range files {
+		parts = append(parts, file.Path[len(root):], fmt.Sprint(file.Size, file.Checksum))
+	}
+	return fmt.Sprint(plan.DigestOf(parts...)), err
+}
+
+// Survey describes a file that code depends on, or each file in such a folder.
+func Survey(root string) (files []plan.SideFile, err error) {
+	target, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return nil, err
+	}
+	err = filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -55,8 +65,12 @@ func treeDigest(root string) (string, error) {
 		if file.Size <= maxHashed {
 			file, err = store.Measure(store.Local{}, path)
 		}
-		parts = append(parts, path[len(root):], fmt.Sprint(file.Size, file.Checksum))
-		return err
+		inside, relErr := filepath.Rel(target, path)
+		if file.Path = root; inside != "." {
+			file.Path += "/" + inside
+		}
+		files = append(files, plan.SideFile{Written: file, Executable: info.Mode()&0o100 != 0})
+		return errors.Join(err, relErr)
 	})
-	return fmt.Sprint(plan.DigestOf(parts...)), err
+	return files, err
 }

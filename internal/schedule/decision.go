@@ -40,7 +40,11 @@ type (
 		Result *plan.Result
 	}
 	// SetAside says that a node gets no more work while there are others.
-	SetAside struct{ Node NodeID }
+	SetAside struct {
+		Node NodeID
+		// Isolated is true if it has lost touch with other nodes, and false if it fails tasks that they finish.
+		Isolated bool
+	}
 	// Done says that every output is whole. It is the last decision.
 	Done struct{}
 	// Abort says that the job cannot succeed. It is the last decision.

@@ -1,10 +1,6 @@
 package schedule
 
-import (
-	"slices"
-
-	"github.com/quern-mr/quern/internal/plan"
-)
+import "github.com/quern-mr/quern/internal/plan"
 
 // Succeeded is a worker's report of a finished attempt. The first at each task wins.
 func (s *Scheduler) Succeeded(worker WorkerID, id AttemptID, result *plan.Result) {
@@ -18,16 +14,16 @@ func (s *Scheduler) Succeeded(worker WorkerID, id AttemptID, result *plan.Result
 	}
 	switch {
 	case s.conclude(a) == nil:
-		s.decide(Discard{Node: node.id, Result: result})
+		s.decide(Discard{Node: node.holder(), Result: result})
 	case a.trial != nil:
-		s.trialPassed(t, result.Tally.RecordsIn)
+		s.trialPassed(t, node, result.Tally.RecordsIn)
 	case t.endsInVain(result):
 		s.blameProgram(t)
 	default:
 		s.cancelAll(t)
 		s.strike(t, node)
-		s.accept(t, result, node.id)
-		if len(t.stage.readers) > 0 {
+		s.accept(t, result, node.holder())
+		if len(t.stage.readers) > 0 && !node.shares {
 			node.made = append(node.made, t)
 		}
 		t.stage.spent += s.now - a.started
@@ -63,14 +59,14 @@ func (s *Scheduler) fail(a *attempt, cause plan.Failure) {
 		s.end(Abort{Task: t.id, Reason: CannotSucceed, Times: 1, Failure: cause})
 	case cause.Blame == plan.MissingInput:
 		s.missed(t, cause)
+	case cause.Blame == plan.Unreachable:
+		s.unreachable(a, cause)
 	case cause.Blame == plan.UserCode && a.trial != nil:
-		s.trialFailed(t, cause)
+		s.trialFailed(t, a.worker.node, cause)
 	case cause.Blame == plan.UserCode && s.policy.SkipBad > 0 && t.stage.readsInput:
-		s.beginSearch(t, cause)
+		s.beginSearch(t, a.worker.node, cause)
 	default:
-		if !slices.Contains(t.failedOn, a.worker.node.id) {
-			t.failedOn = append(t.failedOn, a.worker.node.id)
-		}
+		t.shun(a.worker.node.id)
 		s.countFailure(t, cause)
 	}
 }
@@ -78,11 +74,19 @@ func (s *Scheduler) fail(a *attempt, cause plan.Failure) {
 // missed handles a reader that could not get a shuffle file. The loss counts against the
 // file's maker, and once: a reader is not at fault, however many of its inputs vanish.
 func (s *Scheduler) missed(reader *task, cause plan.Failure) {
-	if maker := s.task(cause.Missing.Task); maker.present && maker.result.Attempt == cause.Missing.Attempt {
+	if maker := s.maker(cause.Missing); maker != nil {
 		s.lose(maker)
 		s.countLoss(maker, cause)
 	}
 	s.retry(reader)
+}
+
+// maker returns the task of a file, or nil if the file has been given up already.
+func (s *Scheduler) maker(file plan.Origin) *task {
+	if t := s.task(file.Task); t.present && t.result.Attempt == file.Attempt {
+		return t
+	}
+	return nil
 }
 
 func (s *Scheduler) countFailure(t *task, cause plan.Failure) {

@@ -104,6 +104,9 @@ func (s *Scheduler) Decisions() []Decision {
 // Winner returns the result that counts for a task, or nil.
 func (s *Scheduler) Winner(id plan.TaskID) *plan.Result { return s.task(id).result }
 
+// Holder returns the node that has the shuffle files of a task's winner.
+func (s *Scheduler) Holder(id plan.TaskID) NodeID { return s.task(id).node }
+
 // Finished counts the tasks of a stage that have a winner.
 func (s *Scheduler) Finished(stage int) int {
 	return len(s.stages[stage].tasks) - s.stages[stage].unfinished

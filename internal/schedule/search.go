@@ -12,7 +12,7 @@ const maxSamples = 20
 
 // A search finds the records that make a map task fail. It runs trials on spans of the
 // split and halves those that fail, so it needs no help from code that crashes outright.
-// A record is bad only once it has failed alone.
+// A record is bad only once it has failed alone, and on two nodes if there are two.
 type search struct {
 	trial    plan.Span
 	records  int64
@@ -20,16 +20,21 @@ type search struct {
 	samples  int64
 	found    bool
 	cause    plan.Failure
+	origin   NodeID // where the task failed
+	accused  bool   // the trial's one record has failed once
 }
 
 // beginSearch starts with an empty trial, which counts the records.
-func (s *Scheduler) beginSearch(t *task, cause plan.Failure) {
+func (s *Scheduler) beginSearch(t *task, on *node, cause plan.Failure) {
 	s.cancelAll(t)
-	t.search = &search{cause: cause}
+	t.search = &search{cause: cause, origin: on.id}
 	s.requeue(t)
 }
 
-func (s *Scheduler) trialPassed(t *task, records int64) {
+func (s *Scheduler) trialPassed(t *task, on *node, records int64) {
+	if t.search.accused {
+		s.strike(t, on)
+	}
 	if h := t.search; h.trial == (plan.Span{}) {
 		h.records, h.suspects = records, []plan.Span{{End: records}}
 	} else {
@@ -38,12 +43,18 @@ func (s *Scheduler) trialPassed(t *task, records int64) {
 	s.nextTrial(t)
 }
 
-func (s *Scheduler) trialFailed(t *task, cause plan.Failure) {
+func (s *Scheduler) trialFailed(t *task, on *node, cause plan.Failure) {
 	h := t.search
 	first, end := h.trial.First, h.trial.End
 	switch at := cause.Record; {
 	case first == end:
+	case end-first == 1 && !h.accused && s.hasOtherThan(on):
+		h.accused, t.failedOn = true, []NodeID{on.id}
+		s.cancelAll(t)
+		s.requeue(t)
+		return
 	case end-first == 1:
+		t.failedOn = nil
 		s.setAside(t, first, cause)
 	case at != nil && first <= *at && *at < end:
 		h.suspects = append(h.suspects, plan.Span{First: *at + 1, End: end}, plan.Span{First: *at, End: *at + 1})
@@ -86,6 +97,7 @@ func (s *Scheduler) blameProgram(t *task) {
 func (s *Scheduler) nextTrial(t *task) {
 	s.cancelAll(t) // a second attempt at the last trial must not be taken for the next
 	h := t.search
+	h.accused = false
 	for next, ok := h.next(t.stage.passes); ok; next, ok = h.next(t.stage.passes) {
 		first, _ := slices.BinarySearch(t.skip, next.First)
 		end, _ := slices.BinarySearch(t.skip, next.End)
@@ -99,6 +111,7 @@ func (s *Scheduler) nextTrial(t *task) {
 	if h.found {
 		s.requeue(t)
 	} else {
+		t.shun(h.origin)
 		s.countFailure(t, h.cause)
 	}
 }

@@ -59,6 +59,9 @@ func (s *sim) addNode() {
 	s.lastID++
 	node := schedule.NodeID(s.lastID)
 	s.nodes = append(s.nodes, node)
+	if s.sharing[node] = s.oneIn(5); s.sharing[node] {
+		s.scheduler.Share(node)
+	}
 	for range 1 + s.IntN(3) {
 		s.join(node)
 	}
@@ -119,7 +122,9 @@ func (s *sim) makeResult(w *simWorker, read int64) *plan.Result {
 	}
 	result := resultOf(strconv.Itoa(len(s.files)), checksum, read)
 	result.Skipped = a.Skip
-	s.files[result] = &simFile{node: w.node, from: a.from}
+	if s.files[result] = (&simFile{node: w.node, from: a.from}); s.sharing[w.node] {
+		s.files[result].node = schedule.NoNode
+	}
 	return result
 }
 
@@ -154,7 +159,7 @@ func (s *sim) causeFault() {
 		return
 	}
 	w := pick(s, s.workers...)
-	switch a, fault := w.attempt, s.IntN(20); {
+	switch a, fault := w.attempt, s.IntN(22); {
 	case fault < 1:
 		s.restart()
 	case fault < 3:
@@ -173,7 +178,11 @@ func (s *sim) causeFault() {
 		if decisions := s.scheduler.Decisions(); len(decisions) > 0 {
 			s.failf("a late or repeated report led to %+v", decisions)
 		}
+	case fault == 20:
+		s.bringBack(w.node)
 	case a == nil:
+	case fault == 21 && len(a.inputs) > 0:
+		s.failToReach(w)
 	case fault < 15:
 		a.stuckUntil = s.pause(s.policy.Stall > 0 && s.policy.Lease == 0)
 	case fault < 17:
@@ -184,6 +193,27 @@ func (s *sim) causeFault() {
 		s.fail(w, plan.Failure{Blame: pick(s, plan.Machine, plan.UserCode)})
 	}
 	s.carryOut()
+}
+
+// bringBack has a node turn up with the files of some winners.
+func (s *sim) bringBack(node schedule.NodeID) {
+	for _, won := range s.journal {
+		if file := s.files[won.Result]; !s.stands(won.Result) && won.Result == s.scheduler.Winner(won.Task) && s.oneIn(2) && s.scheduler.Found(won.Task, node) {
+			*file = simFile{node: node, from: file.from}
+		}
+		s.carryOut()
+	}
+}
+
+// failToReach leaves it to the scheduler whether that is a loss, but it may count no more than one.
+func (s *sim) failToReach(w *simWorker) {
+	a, input := w.attempt, pick(s, w.attempt.inputs...)
+	cause := plan.Failure{Blame: plan.Unreachable, Missing: plan.Origin{Task: input.Task, Attempt: input.Result.Attempt}, Reached: s.IntN(2), Unreached: 1 + s.IntN(2)}
+	s.report(w, func() { s.scheduler.Failed(w.id, a.Attempt, cause) })
+	if s.scheduler.Retries() > s.retries {
+		s.task(a.Task).losses++
+		s.retries++
+	}
 }
 
 // pause returns when a pause ends. That may be never, if the policy has a cure.

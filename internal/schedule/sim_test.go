@@ -52,6 +52,7 @@ type sim struct {
 	now     time.Duration
 	lastID  int
 	nodes   []schedule.NodeID
+	sharing map[schedule.NodeID]bool
 	workers []*simWorker
 	echoes  []func() // reports that may come again, or late
 	files   map[*plan.Result]*simFile
@@ -85,7 +86,7 @@ type simFile struct {
 }
 
 func simulate(t *testing.T, seed uint64) (done bool) {
-	s := &sim{t: t, seed: seed, Rand: rand.New(rand.NewPCG(seed, 0)), files: map[*plan.Result]*simFile{}}
+	s := &sim{t: t, seed: seed, Rand: rand.New(rand.NewPCG(seed, 0)), files: map[*plan.Result]*simFile{}, sharing: map[schedule.NodeID]bool{}}
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.failf("panic: %v\n%s", cause, debug.Stack())

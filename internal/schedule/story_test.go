@@ -76,6 +76,13 @@ func (s *story) play(line string) {
 	case words[0] == "lose":
 		s.NodeLost(schedule.NodeID(s.number(words[1][1:])))
 		s.transcribe("")
+	case words[0] == "share":
+		s.Share(schedule.NodeID(s.number(words[1][1:])))
+	case words[0] == "find":
+		if !s.Found(s.task(words[1]), schedule.NodeID(s.number(words[2][1:]))) {
+			s.transcript.WriteString("    of no use\n")
+		}
+		s.transcribe("")
 	case words[0] == "status":
 		s.status()
 	default:
@@ -135,6 +142,11 @@ func (s *story) act(w schedule.WorkerID, words sentence) {
 	case "misses":
 		origin := plan.Origin{Task: s.task(words[2]), Attempt: words[3]}
 		s.Failed(w, start.Attempt, plan.Failure{Blame: plan.MissingInput, Message: "a file is gone", Missing: origin})
+	case "cannot-reach":
+		s.Failed(w, start.Attempt, plan.Failure{
+			Blame: plan.Unreachable, Message: "no answer", Missing: plan.Origin{Task: s.task(words[2]), Attempt: words[3]},
+			Reached: s.number(words.value("reached")), Unreached: s.number(words.value("unreached")),
+		})
 	case "wants-grant":
 		s.AskGrant(w, start.Attempt)
 	case "maps":

@@ -8,9 +8,6 @@ import (
 	"github.com/quern-mr/quern/internal/plan"
 )
 
-// maxStrikes is how many tasks a node may fail that others then finish.
-const maxStrikes = 3
-
 type worker struct {
 	id      WorkerID
 	node    *node
@@ -19,31 +16,10 @@ type worker struct {
 	heard   time.Duration
 }
 
-type node struct {
-	id      NodeID
-	workers int
-	strikes int
-	made    []*task // those that left shuffle files here, though some have since been made elsewhere
-}
-
-// doubt ranks nodes as places for a task: the lower, the better.
-func (n *node) doubt(t *task) int {
-	switch {
-	case n.strikes >= maxStrikes:
-		return 2
-	case slices.Contains(t.failedOn, n.id):
-		return 1
-	}
-	return 0
-}
-
 // Join adds a worker.
 func (s *Scheduler) Join(id WorkerID, on NodeID) {
-	if s.nodes[on] == nil {
-		s.nodes[on] = &node{id: on}
-	}
-	s.nodes[on].workers++
-	s.workers[id] = &worker{id: id, node: s.nodes[on], heard: s.now}
+	s.node(on).workers++
+	s.workers[id] = &worker{id: id, node: s.node(on), heard: s.now}
 	s.roll = nil
 }
 
@@ -66,28 +42,6 @@ func (s *Scheduler) Heartbeat(id WorkerID, progress int64) {
 func (s *Scheduler) Died(id WorkerID, cause plan.Failure) {
 	if a := s.remove(id); a != nil {
 		s.fail(a, cause)
-	}
-}
-
-// NodeLost removes a node with its workers and its shuffle files. Nobody is to blame.
-func (s *Scheduler) NodeLost(id NodeID) {
-	n := s.nodes[id]
-	if n == nil {
-		return
-	}
-	for _, w := range s.workersInOrder() {
-		if w.node != n {
-			continue
-		}
-		if a := s.remove(w.id); a != nil {
-			s.countLoss(a.task, plan.Failure{Message: "its node went away"})
-		}
-	}
-	delete(s.nodes, id)
-	for _, t := range n.made {
-		if t.node == id {
-			s.lose(t)
-		}
 	}
 }
 
@@ -134,16 +88,4 @@ func (s *Scheduler) workersInOrder() []*worker {
 		s.roll = slices.SortedFunc(maps.Values(s.workers), func(a, b *worker) int { return int(a.id - b.id) })
 	}
 	return s.roll
-}
-
-// strike blames the nodes that failed a task which another has now finished.
-func (s *Scheduler) strike(t *task, winner *node) {
-	for _, id := range t.failedOn {
-		if n := s.nodes[id]; n != nil && n != winner {
-			if n.strikes++; n.strikes == maxStrikes {
-				s.decide(SetAside{Node: id})
-			}
-		}
-	}
-	t.failedOn = nil
 }

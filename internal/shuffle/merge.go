@@ -105,7 +105,7 @@ func blameFile(run Run, err error) error {
 }
 
 func openCursor(space Workspace, run Run) (cursor, error) {
-	file, err := space.Store.Open(run.File.Path)
+	file, err := space.Store.Open(run.path())
 	if err != nil {
 		return cursor{}, err
 	}

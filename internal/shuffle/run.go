@@ -16,6 +16,15 @@ type Run struct {
 	Partition int
 	// Range, if set, selects by key from a ranged file.
 	Range *Range
+	// Copy, if set, is read in place of the file, which is on another machine.
+	Copy *Copy
+}
+
+// A Copy is where the result of Run.Blocks has been put.
+type Copy struct {
+	Path          string
+	Start, Length int64
+	Largest       int
 }
 
 // A Range is the keys from From up to, and without, To. An Open range has no upper end.
@@ -39,8 +48,24 @@ type extent struct {
 	largest    int // raw size of the largest
 }
 
+// Blocks returns the run as it is stored in its file, and the raw size of its largest block.
+func (r Run) Blocks(file io.ReaderAt) (blocks *io.SectionReader, largest int, err error) {
+	e, err := r.locate(file)
+	return io.NewSectionReader(file, e.start, e.end-e.start), e.largest, err
+}
+
+func (r Run) path() string {
+	if r.Copy != nil {
+		return r.Copy.Path
+	}
+	return r.File.Path
+}
+
 // locate reads the file's footer and index.
 func (r Run) locate(file io.ReaderAt) (extent, error) {
+	if c := r.Copy; c != nil {
+		return extent{start: c.Start, end: c.Start + c.Length, largest: c.Largest}, nil
+	}
 	footerAt := r.File.Size - int64(footerBytes)
 	footer, err := readPiece(file, footerAt, footerBytes)
 	if err != nil {
@@ -55,7 +80,7 @@ func (r Run) locate(file io.ReaderAt) (extent, error) {
 	}
 	partitions := int64(binary.LittleEndian.Uint32(footer[4:]))
 	fencesAt, indexAt := int64(binary.LittleEndian.Uint64(footer[8:])), footerAt-partitions*indexEntry
-	if int64(r.Partition) >= partitions || fencesAt < 0 || fencesAt > indexAt {
+	if r.Partition < 0 || int64(r.Partition) >= partitions || fencesAt < 0 || fencesAt > indexAt {
 		return extent{}, errMalformed
 	}
 	index, err := readPiece(file, indexAt+int64(r.Partition)*indexEntry, indexEntry)

@@ -38,6 +38,8 @@ type Body func(*Attempt) error
 type Link interface {
 	// Inputs returns what the attempt's stage reads.
 	Inputs(ctx context.Context) (plan.Inputs, error)
+	// Fetch copies the runs that are on other machines into dir, and notes that in each.
+	Fetch(ctx context.Context, runs []shuffle.Run, dir string, pulse func() error) error
 	// Grant waits for leave to move files into place, and returns the attempts whose leave has expired.
 	Grant(ctx context.Context) (revoked []string, err error)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/quern-mr/quern/internal/input"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 // A position is the record that user code has in hand.
@@ -176,8 +177,20 @@ func (a *Attempt) Merge() (*shuffle.Merger, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.MergeRuns(shuffle.Runs(inputs, a.Task.Index, a.Stage.Ranged))
+	runs, copies := shuffle.Runs(inputs, a.Task.Index, a.Stage.Ranged), a.ScratchPath()
+	a.Defer(removal{a.Store, copies})
+	if err := a.link.Fetch(a.ctx, runs, copies, a.Pulse); err != nil {
+		return nil, err
+	}
+	return a.MergeRuns(runs)
 }
+
+type removal struct {
+	store store.Store
+	path  string
+}
+
+func (r removal) Close() error { return r.store.Remove(r.path) }
 
 // Inputs returns the shuffle files that the attempt's stage reads.
 func (a *Attempt) Inputs() (plan.Inputs, error) {

@@ -2,13 +2,12 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
 	"github.com/quern-mr/quern/internal/task"
 )
 
@@ -63,16 +62,19 @@ func (r *running) Inputs(ctx context.Context) (plan.Inputs, error) {
 	}
 	var inputs plan.Inputs
 	pages, err := r.worker.client.ListInputs(ctx, &mrpb.ListInputsRequest{Stage: stage})
-	for err == nil {
-		var page *mrpb.InputsPage
-		page, err = pages.Recv()
-		page.AppendTo(&inputs)
+	if err == nil {
+		err = mrpb.Receive(pages, func(page *mrpb.InputsPage) error { page.AppendTo(&inputs); return nil })
 	}
-	if !errors.Is(err, io.EOF) {
+	if err != nil {
 		return plan.Inputs{}, fmt.Errorf("list the task's inputs: %w", err)
 	}
 	*cache = inputsCache{stage, version, &inputs}
 	return inputs, nil
+}
+
+// Fetch implements task.Link.
+func (r *running) Fetch(ctx context.Context, runs []shuffle.Run, dir string, pulse func() error) error {
+	return r.worker.fetcher.Fetch(ctx, runs, dir, pulse)
 }
 
 // Grant implements task.Link.

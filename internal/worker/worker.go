@@ -2,6 +2,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/task"
+	"github.com/quern-mr/quern/internal/transfer"
 )
 
 const (
@@ -38,8 +40,11 @@ var (
 
 // A Config describes a worker.
 type Config struct {
-	Socket  string
-	Program task.Program
+	// Socket leads to the coordinator. Without one, the join file does.
+	Socket string
+	// JoinFile is set if the job has other machines.
+	JoinFile string
+	Program  task.Program
 	// ProgramID must equal the coordinator's.
 	ProgramID string
 	// Name is set for the worker of a node.
@@ -48,9 +53,10 @@ type Config struct {
 }
 
 type worker struct {
-	client mrpb.CoordinatorClient
-	runner *task.Runner
-	cache  inputsCache
+	client  mrpb.CoordinatorClient
+	runner  *task.Runner
+	cache   inputsCache
+	fetcher transfer.Fetcher
 
 	sending sync.Mutex
 	stream  mrpb.Coordinator_WorkClient
@@ -61,7 +67,7 @@ type worker struct {
 
 // Run works until the job is over. It returns then even if user code is stuck.
 func Run(ctx context.Context, config Config) (err error) {
-	conn, err := mrpb.Dial(config.Socket)
+	conn, dialNode, err := connect(config)
 	if err != nil {
 		return err
 	}
@@ -70,8 +76,9 @@ func Run(ctx context.Context, config Config) (err error) {
 	defer cancel(nil)
 
 	w := &worker{client: mrpb.NewCoordinatorClient(conn)}
+	w.fetcher = transfer.Fetcher{Store: config.Store, Coordinator: mrpb.NewFilesClient(conn), Dial: dialNode}
 	patience := time.AfterFunc(connectPatience, func() {
-		cancel(fmt.Errorf("%w at %s after %v", ErrNoCoordinator, config.Socket, connectPatience))
+		cancel(fmt.Errorf("%w at %s after %v", ErrNoCoordinator, cmp.Or(config.Socket, config.JoinFile), connectPatience))
 	})
 	w.stream, err = w.client.Work(ctx, grpc.WaitForReady(true))
 	patience.Stop()
@@ -103,6 +110,7 @@ func (w *worker) obey(ctx context.Context, config Config) error {
 			if w.runner, err = task.NewRunner(config.Program, o.Welcome.Plain(), config.Store); err != nil {
 				return err
 			}
+			w.fetcher.Near = o.Welcome.GetNodeAddress()
 			w.ask()
 		case *mrpb.WorkerOrder_Assignment:
 			w.start(ctx, o.Assignment)

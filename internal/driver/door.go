@@ -1,0 +1,99 @@
+package driver
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"github.com/quern-mr/quern/internal/auth"
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// joinName is the join file's, in the work folder.
+const joinName = "join"
+
+// A door is where nodes on other machines come in. It opens before the input is listed,
+// so that they find the join file at once.
+type door struct {
+	listener net.Listener
+	tls      *tls.Config
+	joinFile string
+	code     []plan.Code
+}
+
+// openDoor keeps the credentials of an earlier run, so that its nodes can come back.
+func (r *run) openDoor(code []plan.Code) (d *door, err error) {
+	d = &door{code: code}
+	if d.joinFile, err = filepath.Abs(cmp.Or(r.JoinFile, filepath.Join(r.folder.Work, joinName))); err != nil {
+		return nil, err
+	}
+	ticket, err := auth.Read(d.joinFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		ticket, err = auth.New("")
+	}
+	if err == nil {
+		d.tls, err = ticket.TLS()
+	}
+	if err == nil {
+		d.listener, err = listen(r.Listen, ticket.Address)
+	}
+	if err != nil {
+		return nil, err
+	}
+	address, err := r.advertised(d.listener.Addr().(*net.TCPAddr))
+	if err == nil && address != ticket.Address {
+		ticket.Address = address
+		err = ticket.Write(d.joinFile)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("join file: %w", err), d.listener.Close())
+	}
+	if r.Launch == nil {
+		r.host.Notice(fmt.Sprintf("listening at %s; nodes join with: %s node %s", address, filepath.Base(r.host.Args[0]), d.joinFile))
+	}
+	return d, nil
+}
+
+// listen prefers, where any port will do, the earlier one: a node may have only a copy of the join file.
+func listen(address, earlier string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if _, earlierPort, noEarlier := net.SplitHostPort(earlier); err == nil && noEarlier == nil && port == "0" {
+		if listener, err := net.Listen("tcp", net.JoinHostPort(host, earlierPort)); err == nil {
+			return listener, nil
+		}
+	}
+	return net.Listen("tcp", address)
+}
+
+func (r *run) advertised(bound *net.TCPAddr) (address string, err error) {
+	host := r.Advertise
+	if host == "" && bound.IP.IsUnspecified() {
+		host, err = os.Hostname()
+	} else if host == "" {
+		host = bound.IP.String()
+	}
+	return net.JoinHostPort(host, strconv.Itoa(bound.Port)), err
+}
+
+// close ends the credentials with the job, unless another run may carry it on.
+func (d *door) close(unfinished bool) error {
+	err := d.listener.Close()
+	if errors.Is(err, net.ErrClosed) { // by the coordinator
+		err = nil
+	}
+	if unfinished {
+		return err
+	}
+	// A mounted secret is for its owner to remove.
+	if removeErr := os.Remove(d.joinFile); !errors.Is(removeErr, fs.ErrNotExist) && !errors.Is(removeErr, syscall.EROFS) {
+		err = errors.Join(err, removeErr)
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/quern-mr/quern/internal/coordinator"
+	"github.com/quern-mr/quern/internal/input"
+	"github.com/quern-mr/quern/internal/node"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/resume"
+	"github.com/quern-mr/quern/internal/transfer"
+)
+
+// Join lends this machine to the job of options.JoinFile. It heeds Workers, Memory and Scratch.
+func Join(ctx context.Context, options Options, host Host) error {
+	g := node.Guest{Memory: options.Memory, Notice: host.Notice}
+	g.Workers, g.Stderr, g.Store = workersOr(options.Workers), host.Stderr, host.Store
+	var errs [5]error
+	g.Program, errs[0] = ProgramID()
+	g.Executable, errs[1] = os.Executable()
+	g.DefaultMemory, errs[2] = defaultMemory(g.Workers)
+	if g.JoinFile, errs[3] = filepath.Abs(options.JoinFile); options.Scratch != "" {
+		g.Scratch, errs[4] = filepath.Abs(options.Scratch)
+	}
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	return g.Join(ctx)
+}
+
+// admit gives the coordinator what it needs to take nodes in.
+func (r *run) admit() (*coordinator.Door, error) {
+	invitation := plan.Invitation{Args: r.host.Args, Dir: r.record.Dir, Marker: r.folder.Work + "/run-" + r.id, Memory: r.Memory}
+	if r.Scratch != "" {
+		invitation.Scratch = r.record.Settings.Scratch
+	}
+	marker, err := r.host.Store.Create(invitation.Marker)
+	if err != nil {
+		return nil, err
+	}
+	invitation.SideFiles, err = sideFiles(r.door.code, r.record.Dir)
+	inputs := sampleFolders(slices.Concat(r.files...))
+	return &coordinator.Door{
+		Listener: r.door.listener, TLS: r.door.tls,
+		Files: transfer.NewServer(r.host.Store, r.record.Scratch, invitation.SideFiles),
+		Invite: func() plan.Invitation {
+			fresh := invitation // a node is not to blame for an input that has changed, or an item that is no file
+			fresh.Inputs = slices.DeleteFunc(slices.Clone(inputs), func(f plan.File) bool { return input.Unchanged(f) != nil })
+			return fresh
+		},
+	}, errors.Join(err, marker.Close())
+}
+
+// sideFiles lists what all stages need, each once.
+func sideFiles(code []plan.Code, dir string) (files []plan.SideFile, err error) {
+	var roots []string
+	for _, stage := range code {
+		for _, path := range stage.Files {
+			if inside, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(inside) {
+				path = inside
+			}
+			roots = append(roots, path)
+		}
+	}
+	slices.Sort(roots)
+	for _, root := range slices.Compact(roots) {
+		found, err := resume.Survey(root)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range found {
+			file.Path = filepath.Clean(file.Path)
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+// sampleFolders picks a file from each folder, or from some evenly spaced ones. A mount is missing whole, or not at all.
+func sampleFolders(files []plan.File) (sample []plan.File) {
+	const most = 50
+	folder := func(f plan.File) string { return f.Path[:strings.LastIndexByte(f.Path, '/')+1] }
+	files = slices.CompactFunc(files, func(a, b plan.File) bool { return folder(a) == folder(b) })
+	for some := range slices.Chunk(files, len(files)/most+1) {
+		sample = append(sample, some[0])
+	}
+	return sample
+}
+
+// launch gets nodes until stop is called.
+func (r *run) launch(ctx context.Context, c *coordinator.Coordinator) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var launcher sync.WaitGroup
+	launcher.Go(func() {
+		err := r.Launch(ctx, r.door.joinFile)
+		if err != nil && ctx.Err() != nil { // in cleaning up, which must not cost a finished job its result
+			r.host.Notice("warning: " + err.Error())
+		} else if err != nil {
+			c.Abort(err)
+		}
+	})
+	return func() {
+		cancel()
+		launcher.Wait()
+	}
+}

@@ -1,0 +1,81 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/quern-mr/quern/internal/auth"
+)
+
+const (
+	// waitForFile lets a script start a node and its coordinator at the same moment.
+	waitForFile        = 10 * time.Second
+	waitForCoordinator = 5 * time.Minute
+	retryInterval      = 500 * time.Millisecond
+)
+
+// A Guest is a node on another machine than the coordinator's.
+type Guest struct {
+	// Config has no Socket and no Args, and its paths are absolute.
+	Config
+	// Program must equal the coordinator's.
+	Program string
+	// Memory and Scratch, if set, replace the job's.
+	Memory  int64
+	Scratch string
+	// DefaultMemory is for a job that names none.
+	DefaultMemory int64
+	Notice        func(string)
+
+	// own is this node's scratch folder, once it has needed one. It outlasts any one coordinator.
+	own string
+}
+
+// Join works for a job until it has succeeded, and waits for its coordinator whenever that goes away.
+// It changes the process's working folder.
+func (g *Guest) Join(ctx context.Context) (err error) {
+	defer func() {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		err = errors.Join(err, os.RemoveAll(g.own))
+	}()
+	since, announced, seen := time.Now(), false, false
+	for {
+		// A new coordinator may have another address.
+		ticket, err := auth.Read(g.JoinFile)
+		patience, missing := waitForCoordinator, errors.Is(err, fs.ErrNotExist)
+		switch {
+		case missing && seen:
+			g.Notice("the join file has gone, so the job is over")
+			return nil
+		case missing:
+			patience, err = waitForFile, fmt.Errorf("there is no join file at %s", g.JoinFile)
+		case err != nil:
+			return err
+		default:
+			var worked bool
+			if worked, err = g.visit(ctx, ticket); !errors.Is(err, errLost) || ctx.Err() != nil {
+				return err
+			}
+			if worked || !seen {
+				since, announced, seen = time.Now(), false, true
+			}
+		}
+		if time.Since(since) > patience {
+			return fmt.Errorf("gave up after %v: %w", patience, err)
+		} else if !announced {
+			g.Notice(fmt.Sprintf("%v; waiting up to %v", err, patience))
+			announced = true
+		}
+		select {
+		case <-time.After(retryInterval):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/quern-mr/quern/internal/auth"
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/transfer"
+)
+
+// visit works for one coordinator, if it answers. An error that is errLost is worth another visit.
+func (g *Guest) visit(ctx context.Context, ticket auth.Ticket) (worked bool, err error) {
+	credentials, err := ticket.TLS()
+	if err != nil {
+		return false, err
+	}
+	route, err := knock(ctx, ticket.Address, credentials)
+	if err != nil {
+		return false, err
+	}
+	conn, err := mrpb.DialTLS(ticket.Address, credentials)
+	if err != nil {
+		return false, err
+	}
+	defer func() { err = errors.Join(err, conn.Close()) }()
+	coordinator, me := mrpb.NewCoordinatorClient(conn), &mrpb.NodeMessage_Guest{Workers: int64(g.Workers)}
+	if me.Host, err = os.Hostname(); err != nil {
+		return false, err
+	}
+	invitation, err := ask(ctx, coordinator, &mrpb.InviteRequest{Program: g.Program, Host: me.Host})
+	if err != nil {
+		return false, err
+	}
+	scratch, err := g.settle(ctx, invitation, mrpb.NewFilesClient(conn))
+	if err != nil {
+		return false, decline(ctx, coordinator, me.Host, err)
+	}
+	me.ScratchFolder, me.MemoryBytes = []byte(scratch), cmp.Or(g.Memory, invitation.Memory, g.DefaultMemory)
+	var holding [][]byte
+	if scratch == g.own {
+		server, address, err := g.serveFiles(route, ticket.Address, credentials)
+		if err != nil {
+			return false, decline(ctx, coordinator, me.Host, err)
+		}
+		defer server.Stop()
+		if holding, err = g.holding(); err != nil {
+			return false, err
+		}
+		me.Address = &address
+	}
+	g.Args = invitation.Args
+	g.Notice(fmt.Sprintf("working for the job at %s, with -j %d", ticket.Address, g.Workers))
+	exit, err := supervise(ctx, coordinator, g.Config, me, holding)
+	return true, cmp.Or(err, g.judge(exit))
+}
+
+// knock tells a stranger from a coordinator that is away, which gRPC's errors do not,
+// and returns the address from which this machine reaches it.
+func knock(ctx context.Context, address string, credentials *tls.Config) (net.IP, error) {
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: mrpb.Patience}, Config: credentials}
+	conn, err := dialer.DialContext(ctx, "tcp", address)
+	if _, stranger := errors.AsType[*tls.CertificateVerificationError](err); stranger {
+		return nil, fmt.Errorf("refused: the join file is not that of the job at %s", address)
+	} else if err != nil {
+		return nil, lost(err)
+	}
+	_ = conn.Close() // it has told us all that we wanted
+	return conn.LocalAddr().(*net.TCPAddr).IP, nil
+}
+
+func ask(ctx context.Context, coordinator mrpb.CoordinatorClient, request *mrpb.InviteRequest) (plan.Invitation, error) {
+	var whole mrpb.Invitation
+	pages, err := coordinator.Invite(ctx, request)
+	if err == nil {
+		err = mrpb.Receive(pages, func(page *mrpb.Invitation) error { proto.Merge(&whole, page); return nil })
+	}
+	if status.Code(err) == codes.FailedPrecondition {
+		return plan.Invitation{}, fmt.Errorf("refused: %s", status.Convert(err).Message())
+	} else if err != nil {
+		return plan.Invitation{}, lost(err)
+	}
+	return whole.Plain(), nil
+}
+
+// decline tells the coordinator too, since its terminal is the one that the user watches.
+// If that has gone meanwhile, its going may be the cause.
+func decline(ctx context.Context, coordinator mrpb.CoordinatorClient, host string, cause error) error {
+	stream, err := coordinator.Supervise(ctx)
+	if err == nil {
+		err = stream.Send(&mrpb.NodeMessage{Kind: &mrpb.NodeMessage_Decline_{Decline: &mrpb.NodeMessage_Decline{Host: host, Cause: []byte(cause.Error())}}})
+	}
+	if err == nil {
+		if _, err = stream.Recv(); errors.Is(err, io.EOF) {
+			return fmt.Errorf("refused: %w", cause)
+		}
+	}
+	return lost(err)
+}
+
+// serveFiles listens on the network that leads to the coordinator, and on no other.
+func (g *Guest) serveFiles(route net.IP, coordinator string, credentials *tls.Config) (*grpc.Server, string, error) {
+	bind, host := route.String(), route.String()
+	// Debian gives a machine's own name a loopback address. Other machines know it by that name.
+	if name, _, err := net.SplitHostPort(coordinator); err == nil && route.IsLoopback() && name != "localhost" && net.ParseIP(name) == nil {
+		bind, host = "", name
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(bind, "0"))
+	if err != nil {
+		return nil, "", err
+	}
+	server := mrpb.NewTLSServer(credentials)
+	mrpb.RegisterFilesServer(server, transfer.NewServer(g.Store, []string{g.own}, nil))
+	go func() {
+		if err := server.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
+			g.Notice(fmt.Sprintf("cannot serve shuffle files: %v", err)) // readers will have this node set aside
+		}
+	}()
+	return server, net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)), nil
+}
+
+func (g *Guest) holding() (paths [][]byte, err error) {
+	if g.own == "" {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(g.own)
+	for _, entry := range entries {
+		if entry.Name() != shippedName {
+			paths = append(paths, []byte(filepath.Join(g.own, entry.Name())))
+		}
+	}
+	return paths, err
+}
+
+// judge stays for a job that may well run again: one that was stopped, or a failed one that has results here.
+func (g *Guest) judge(exit *mrpb.Exit) error {
+	if exit == nil || exit.Failure == nil {
+		return nil
+	}
+	if exit.GetInterrupted() {
+		return fmt.Errorf("%w: it was interrupted", errLost)
+	}
+	holding, err := g.holding()
+	if len(holding) > 0 {
+		return fmt.Errorf("%w: the job failed, but its finished work here is kept for another run", errLost)
+	}
+	return errors.Join(fmt.Errorf("the job failed: %s", exit.GetFailure()), err)
+}

@@ -1,0 +1,22 @@
+package plan
+
+// An Invitation tells a node on another machine what a job needs of it.
+type Invitation struct {
+	// Args start a worker, and were typed in Dir.
+	Args []string
+	Dir  string
+	// Marker is a file of this run in the work folder. The node must see it, and all of Inputs.
+	Marker string
+	Inputs []File
+	// Scratch is the coordinator's own folder. It and Memory are set only if the user chose them.
+	Scratch   string
+	Memory    int64
+	SideFiles []SideFile
+}
+
+// A SideFile is a script or other file that a job's code needs.
+// Its path is relative if it lies in the job's folder, and only then can it be shipped.
+type SideFile struct {
+	Written
+	Executable bool
+}

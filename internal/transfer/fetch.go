@@ -1,0 +1,158 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+const (
+	// maxFetches at once take a few messages of memory each, out of what a worker keeps for buffers.
+	maxFetches = 3
+	// retryPause, with two tries, gives the coordinator time to notice first that a node has gone.
+	retryPause = time.Second
+)
+
+// A Fetcher copies runs from other machines to the scratch folder, a node's at a time and as they
+// are stored. So the merge holds no connection open, and checks each block as it always does.
+type Fetcher struct {
+	Store store.Store
+	// Near is the holder whose files this machine can open.
+	Near        string
+	Coordinator mrpb.FilesClient
+	Dial        func(address string) (*grpc.ClientConn, error)
+}
+
+// A fetch is the work for one attempt.
+type fetch struct {
+	*Fetcher
+	pulse func() error
+
+	mu      sync.Mutex
+	outcome plan.Failure // counts the nodes, and describes the last that did not answer
+}
+
+// Fetch gives each run that is not near a copy in dir.
+func (f *Fetcher) Fetch(ctx context.Context, runs []shuffle.Run, dir string, pulse func() error) error {
+	byHolder := map[string][]*shuffle.Run{}
+	for i, run := range runs {
+		if holder := run.File.Holder; holder != f.Near {
+			byHolder[holder] = append(byHolder[holder], &runs[i])
+		}
+	}
+	holders := slices.Collect(maps.Keys(byHolder))
+	rand.Shuffle(len(holders), func(i, j int) { holders[i], holders[j] = holders[j], holders[i] }) // or all would queue at one node
+	work := &fetch{Fetcher: f, pulse: pulse, outcome: plan.Failure{Blame: plan.Unreachable}}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxFetches)
+	for i, holder := range holders {
+		group.Go(func() error { return work.from(ctx, holder, byHolder[holder], filepath.Join(dir, strconv.Itoa(i))) })
+	}
+	if err := group.Wait(); err != nil || work.outcome.Unreached == 0 {
+		return err
+	}
+	return &work.outcome
+}
+
+func (f *fetch) from(ctx context.Context, holder string, runs []*shuffle.Run, path string) error {
+	if holder == "" {
+		return f.copyRuns(ctx, f.Coordinator, runs, path)
+	}
+	if f.hopeless() {
+		return nil
+	}
+	err := f.fromNode(ctx, holder, runs, path)
+	if isRPC(err) {
+		select {
+		case <-time.After(retryPause):
+			err = f.fromNode(ctx, holder, runs, path)
+		case <-ctx.Done():
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !isRPC(err) || ctx.Err() != nil {
+		f.outcome.Reached++
+		return err
+	}
+	f.outcome.Unreached++
+	f.outcome.Missing = runs[0].File.Origin
+	f.outcome.Message = fmt.Sprintf("the node at %s did not answer: %s", holder, status.Convert(err).Message())
+	f.outcome.Hint = "let the nodes reach each other on any port, or name a shared folder with --scratch"
+	return nil
+}
+
+// hopeless is true once the attempt has failed, and has tried enough nodes to tell which end is at fault.
+func (f *fetch) hopeless() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.outcome.Unreached > 0 && f.outcome.Reached > 0 || f.outcome.Unreached >= maxFetches
+}
+
+func isRPC(err error) bool {
+	_, ok := status.FromError(err)
+	return ok && err != nil
+}
+
+func (f *fetch) fromNode(ctx context.Context, address string, runs []*shuffle.Run, path string) error {
+	conn, err := f.Dial(address)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.copyRuns(ctx, mrpb.NewFilesClient(conn), runs, path), conn.Close())
+}
+
+func (f *fetch) copyRuns(ctx context.Context, from mrpb.FilesClient, runs []*shuffle.Run, path string) error {
+	stream, err := from.Fetch(ctx, newRequest(runs))
+	if err != nil {
+		return err
+	}
+	file, err := f.Store.Create(path)
+	if err != nil {
+		return err
+	}
+	var start int64
+	err = mrpb.Receive(stream, func(reply *mrpb.FetchReply) error {
+		for _, run := range reply.GetRuns() {
+			runs[0].Copy = &shuffle.Copy{Path: path, Start: start, Length: run.GetLength(), Largest: int(run.GetLargest())}
+			runs, start = runs[1:], start+run.GetLength()
+		}
+		if reply.Unreadable != nil {
+			return &shuffle.ReadError{File: runs[0].File, Err: errors.New(string(reply.GetUnreadable()))}
+		}
+		_, err := file.Write(reply.GetData())
+		return errors.Join(err, f.pulse())
+	})
+	return errors.Join(err, file.Close())
+}
+
+// newRequest takes runs of one task, which all select the same part of their files.
+func newRequest(runs []*shuffle.Run) *mrpb.FetchRequest {
+	request := &mrpb.FetchRequest{Part: &mrpb.FetchRequest_Partition{Partition: int64(runs[0].Partition)}}
+	if r := runs[0].Range; r != nil {
+		keys := &mrpb.FetchRequest_Range{From: r.From}
+		if request.Part = (&mrpb.FetchRequest_Range_{Range: keys}); !r.Open {
+			keys.To = append([]byte{}, r.To...)
+		}
+	}
+	for _, run := range runs {
+		request.Files = append(request.Files, &mrpb.FetchRequest_File{Path: []byte(run.File.Path), Size: run.File.Size})
+	}
+	return request
+}

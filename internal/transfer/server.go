@@ -1,0 +1,126 @@
+// Package transfer carries a job's files between machines: shuffle runs to the tasks that
+// read them, and side files to the nodes that lack them. It does not look inside a record.
+package transfer
+
+import (
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+const (
+	replyBytes = 1 << 20
+	// maxServed bounds a server's memory and open files. Further readers wait.
+	maxServed = 16
+)
+
+// A Server serves the files of one job, and no others.
+type Server struct {
+	mrpb.UnimplementedFilesServer
+	store     store.Store
+	scratch   []string
+	sideFiles map[string]bool
+	slots     *semaphore.Weighted
+}
+
+// NewServer serves the shuffle files that lie in some scratch folders, and some side files.
+func NewServer(s store.Store, scratch []string, sideFiles []plan.SideFile) *Server {
+	server := &Server{store: s, scratch: scratch, sideFiles: map[string]bool{}, slots: semaphore.NewWeighted(maxServed)}
+	for _, file := range sideFiles {
+		server.sideFiles[file.Path] = filepath.IsLocal(file.Path)
+	}
+	return server
+}
+
+var errNotOurs = errors.New("it is no file of this job")
+
+// Fetch implements the contract.
+func (s *Server) Fetch(request *mrpb.FetchRequest, stream mrpb.Files_FetchServer) error {
+	if err := s.slots.Acquire(stream.Context(), 1); err != nil {
+		return err
+	}
+	defer s.slots.Release(1)
+	run := shuffle.Run{Partition: int(request.GetPartition())}
+	if keys := request.GetRange(); keys != nil {
+		run.Range = &shuffle.Range{From: keys.GetFrom(), To: keys.GetTo(), Open: keys.To == nil}
+	}
+	out := &replies{stream: stream, next: &mrpb.FetchReply{Data: make([]byte, 0, replyBytes)}}
+	for _, file := range request.GetFiles() {
+		run.File = plan.Shuffle{Path: string(file.GetPath()), Size: file.GetSize()}
+		if err := s.addRun(out, run); out.err != nil {
+			return out.err
+		} else if err != nil {
+			out.next.Unreadable = []byte(err.Error())
+			break
+		}
+	}
+	return stream.Send(out.next)
+}
+
+func (s *Server) addRun(out *replies, run shuffle.Run) (err error) {
+	if path := run.File.Path; path != filepath.Clean(path) || !slices.Contains(s.scratch, filepath.Dir(path)) {
+		return errNotOurs
+	}
+	file, err := s.store.Open(run.File.Path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	blocks, largest, err := run.Blocks(file)
+	if err == nil {
+		err = out.add(blocks)
+	}
+	if err == nil {
+		out.next.Runs = append(out.next.Runs, &mrpb.FetchReply_Run{Length: blocks.Size(), Largest: int64(largest)})
+	}
+	return err
+}
+
+// replies packs runs, however short, into large messages.
+type replies struct {
+	stream mrpb.Files_FetchServer
+	next   *mrpb.FetchReply
+	err    error // of the stream
+}
+
+func (r *replies) add(blocks *io.SectionReader) error {
+	for left := blocks.Size(); left > 0 && r.err == nil; {
+		have := len(r.next.Data)
+		n := int(min(left, int64(replyBytes-have)))
+		r.next.Data, left = r.next.Data[:have+n], left-int64(n)
+		if _, err := io.ReadFull(blocks, r.next.Data[have:]); err != nil {
+			return err
+		}
+		if len(r.next.Data) == replyBytes {
+			r.err = r.stream.Send(r.next)
+			r.next = &mrpb.FetchReply{Data: r.next.Data[:0]} // Send has encoded it, and we trace nothing
+		}
+	}
+	return r.err
+}
+
+// Ship implements the contract.
+func (s *Server) Ship(request *mrpb.ShipRequest, stream mrpb.Files_ShipServer) error {
+	path := string(request.GetPath())
+	if !s.sideFiles[path] {
+		return status.Error(codes.PermissionDenied, errNotOurs.Error())
+	}
+	_, err := store.Copy(shipment{stream}, s.store, path)
+	return err
+}
+
+type shipment struct{ stream mrpb.Files_ShipServer }
+
+func (s shipment) Write(p []byte) (int, error) {
+	return len(p), s.stream.Send(&mrpb.ShipReply{Data: p})
+}

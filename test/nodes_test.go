@@ -1,0 +1,161 @@
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const (
+	listening = usual + "--listen 127.0.0.1:0 "
+	joinFile  = "out/_work/join"
+)
+
+func (s *site) join(flags string) *run {
+	return s.prepare("node " + joinFile + " -j 1 " + flags).startBeside()
+}
+
+// joinUntil starts the job's only node, and waits until it has finished all tasks before the given one.
+func (s *site) joinUntil(task, flags string) *run {
+	s.write(stallPrefix+task, "")
+	node := s.join(flags)
+	s.await(task+" to start", func() bool { return len(s.pids(stalledLog)) > 0 })
+	return node
+}
+
+func (s *site) awaitAttempt(task string) {
+	s.await(task+" to start", func() bool { return strings.Contains(s.read(attemptsLog), task+"\n") })
+}
+
+func TestNodesGiveTheSameBytes(t *testing.T) {
+	for _, job := range []string{"count", "sort", "stages"} {
+		t.Run(job, func(t *testing.T) {
+			s := newSite(t, job)
+			s.run(usual+"-o local", 0)
+			// The coordinator's machine and each node get some of the maps.
+			r, own := s.startUntil("map-1", listening+"-j 1")
+			s.write(stallPrefix+"map-3", "")
+			first := s.join("--scratch a")
+			s.await("map-3 to start", func() bool { return len(s.pids(stalledLog)) == 2 })
+			second := s.join("--scratch b")
+			s.awaitAttempt("map-5")
+			s.signal(own, syscall.SIGKILL)
+			s.signal(s.pids(stalledLog)[1], syscall.SIGKILL)
+			first.wantExit(0)
+			second.wantExit(0)
+			r.want(0, "node 3 .* has joined")
+			if parts := s.cat("out/part-*") + s.cat("out/*/part-*"); parts == "" || parts != s.cat("local/part-*")+s.cat("local/*/part-*") {
+				t.Error("the result differs from a local run's")
+			}
+			s.wantNothingAt("[ab]/*")
+			s.wantNothingAt("out/_work")
+		})
+	}
+}
+
+func TestLostNodeCostsOnlyItsOwnMaps(t *testing.T) {
+	for _, c := range []struct {
+		name, flags string
+		signal      syscall.Signal
+		status      int
+		maps        string
+	}{
+		{"killed", "", syscall.SIGKILL, killed, "map-0 map-0 map-1 map-1 map-2 map-2 map-3 map-4 map-5 "},
+		{"told to stop", "", syscall.SIGTERM, 130, "map-0 map-0 map-1 map-1 map-2 map-2 map-3 map-4 map-5 "},
+		{"shared scratch", "--scratch shared", syscall.SIGKILL, killed, "map-0 map-1 map-2 map-2 map-3 map-4 map-5 "},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := newSite(t, "count")
+			r := s.start(listening + "-j 0 --attempts 1 " + c.flags) // a loss is no failure
+			first := s.joinUntil("map-2", "")
+			second := s.join("--scratch own")
+			s.awaitAttempt("map-5")
+			first.signal(c.signal).wantExit(c.status)
+			second.wantExit(0)
+			r.want(0, "node 2 .* has gone|node 1 .* has gone")
+			s.wantAttempts(c.maps + allReduces)
+			s.wantCounts(s.cat("in/*"))
+		})
+	}
+}
+
+func TestNodeKeepsItsWorkForTheNextCoordinator(t *testing.T) {
+	for status, signal := range map[int]syscall.Signal{killed: syscall.SIGKILL, 130: syscall.SIGTERM, 1: 0} {
+		t.Run(fmt.Sprint(status), func(t *testing.T) {
+			s := newSite(t, "count")
+			r := s.start(listening + "-j 0 --attempts 1")
+			node := s.joinUntil("reduce-1", "")
+			if signal != 0 {
+				r.signal(signal)
+			} else {
+				s.signal(s.pids(stalledLog)[0], syscall.SIGKILL)
+			}
+			r.wantExit(status)
+			r = s.start(listening + "-j 0")
+			node.wantExit(0, "waiting up to 5m")
+			r.want(0, "kept 7 of 7")
+			s.wantAttempts("reduce-1 reduce-2 reduce-3")
+			s.wantCounts(s.cat("in/*"))
+		})
+	}
+}
+
+func TestStrangersAreRefused(t *testing.T) {
+	s := newSite(t, "count")
+	r := s.start(listening + "-j 0")
+	other := s.prepare(listening + "-j 0 -o other --join-file other.join").startBeside()
+	s.await("the join files", func() bool { return s.read(joinFile) != "" && s.read("other.join") != "" })
+	var ours, theirs map[string]any
+	s.must(json.Unmarshal([]byte(s.read(joinFile)), &ours))
+	s.must(json.Unmarshal([]byte(s.read("other.join")), &theirs))
+
+	theirs["address"] = ours["address"]
+	forged, err := json.Marshal(theirs)
+	s.must(err)
+	s.write("forged", string(forged))
+	s.prepare("node forged").startBeside().wantExit(1, "refused: the join file is not that of the job at 127.0.0.1")
+
+	program, err := os.ReadFile(s.program)
+	s.must(err)
+	syscall.ForkLock.RLock() // or a child of another test could inherit the file while it is open for writing
+	err = os.WriteFile(s.path("rebuilt"), append(program, 0), 0o777)
+	syscall.ForkLock.RUnlock()
+	s.must(err)
+	rebuilt := s.prepare("node " + joinFile)
+	rebuilt.cmd.Path = s.path("rebuilt")
+	rebuilt.startBeside().wantExit(1, "refused: it runs program")
+
+	s.prepare("node other.join").startBeside().wantExit(0)
+	other.wantExit(0)
+	node := s.join("")
+	node.wantExit(0)
+	r.want(0, "is refused: it runs program")
+	s.wantCounts(s.cat("in/*"))
+	s.wantNothingAt("other.join")
+	if strings.Contains(r.stderr.String()+node.stderr.String(), ours["key"].(string)) {
+		t.Error("the key was printed")
+	}
+}
+
+func TestNodeWhoseWorkersDieIsSentAway(t *testing.T) {
+	s := newSite(t, "count")
+	r := s.start(listening + "-j 0")
+	broken := s.prepare("node " + joinFile + " -j 1")
+	broken.cmd.Env = append(broken.cmd.Env, jobVariable+"=unborn")
+	broken.startBeside().wantExit(1, "sent away: workers end before")
+	s.join("").wantExit(0)
+	r.want(0, "is sent away")
+	s.wantCounts(s.cat("in/*"))
+}
+
+func TestWrongUseOfListen(t *testing.T) {
+	s := newSite(t, "count")
+	s.run(usual+"-j 0", 2, "needs --listen")
+	s.run(usual+"--listen 7070", 2, "takes HOST:PORT")
+	s.run("in --listen 127.0.0.1:0", 2, "name one with -o")
+	s.run(listening+"--join-file in/0.txt", 1, "0.txt is not a join file")
+	s.wantNothingAt("out")
+}
