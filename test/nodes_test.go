@@ -46,7 +46,7 @@ func TestNodesGiveTheSameBytes(t *testing.T) {
 			s.signal(s.pids(stalledLog)[1], syscall.SIGKILL)
 			first.wantExit(0)
 			second.wantExit(0)
-			r.want(0, "node 3 .* has joined")
+			r.want(0, "node 2 .* has joined")
 			if parts := s.cat("out/part-*") + s.cat("out/*/part-*"); parts == "" || parts != s.cat("local/part-*")+s.cat("local/*/part-*") {
 				t.Error("the result differs from a local run's")
 			}
@@ -75,7 +75,7 @@ func TestLostNodeCostsOnlyItsOwnMaps(t *testing.T) {
 			s.awaitAttempt("map-5")
 			first.signal(c.signal).wantExit(c.status)
 			second.wantExit(0)
-			r.want(0, "node 2 .* has gone|node 1 .* has gone")
+			r.want(0, "node 1 .* has gone")
 			s.wantAttempts(c.maps + allReduces)
 			s.wantCounts(s.cat("in/*"))
 		})

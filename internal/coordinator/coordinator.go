@@ -70,6 +70,7 @@ type Coordinator struct {
 	nodes      map[schedule.NodeID]*node
 	lastWorker schedule.WorkerID
 	lastNode   schedule.NodeID
+	guests     int
 	files      files
 	inputs     map[int]stageInputs
 	exit       *mrpb.Exit // set once the job is over

@@ -20,6 +20,7 @@ type node struct {
 	id schedule.NodeID
 	// guest is nil for the coordinator's own node.
 	guest  *mrpb.NodeMessage_Guest
+	number int // among the guests
 	orders *mailbox[*mrpb.NodeOrder]
 	hangUp context.CancelFunc
 	heard  time.Duration
@@ -33,7 +34,7 @@ func (n *node) String() string {
 	if n == nil || n.guest == nil {
 		return "the coordinator's machine"
 	}
-	return fmt.Sprintf("node %d (%s)", n.id, n.guest.GetHost())
+	return fmt.Sprintf("node %d (%s)", n.number, n.guest.GetHost())
 }
 
 // locate says where a failure happened, if that was on another machine.
@@ -83,6 +84,8 @@ func (c *Coordinator) enlist(n *node) {
 	if n.guest == nil {
 		c.files.entrust(n)
 	} else {
+		c.guests++
+		n.number = c.guests
 		c.notice("%v has joined, with -j %d", n, n.guest.GetWorkers())
 	}
 }

@@ -84,7 +84,7 @@ func (s *Scheduler) Restore(kept plan.Kept) {
 	s.countSkipped(t.stage, len(t.skip), plan.Failure{Blame: plan.UserCode, Message: "an earlier run set the records aside"})
 	s.accept(t, kept.Result, NoNode)
 	if !kept.Present {
-		s.lose(t)
+		s.miss(t) // and not discarded: a node may yet bring them
 	}
 }
 

@@ -134,10 +134,13 @@ func (s *Scheduler) accept(t *task, result *plan.Result, node NodeID) {
 
 // lose gives up a task's shuffle files. Its result stays, for its counters and its digest.
 func (s *Scheduler) lose(t *task) {
-	if !t.present {
-		return
+	if t.present {
+		s.decide(Discard{Node: t.node, Result: t.result})
+		s.miss(t)
 	}
-	s.decide(Discard{Node: t.node, Result: t.result})
+}
+
+func (s *Scheduler) miss(t *task) {
 	t.present = false
 	t.stage.missing++
 	s.stale = s.stale || t.stage.missing == 1
