@@ -61,7 +61,7 @@ func (t *Task) Open(path string) (io.ReadCloser, error) {
 	}) {
 		return nil, fmt.Errorf("%s is not a side file; name it to Setup", path)
 	}
-	file, err := input.Describe(path, path)
+	file, err := input.Describe(t.attempt.Store, path, path)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -54,7 +53,7 @@ func (a *app) work(ctx context.Context, program task.Program, summons *node.Summ
 
 // replay parses the command line that the journal holds, as the job's workers did.
 func (a *app) replay(ctx context.Context, out, name string) error {
-	work, err := filepath.Abs(filepath.Join(out, output.WorkName))
+	work, err := output.WorkOf(out)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"regexp"
@@ -17,7 +18,8 @@ import (
 )
 
 const inputHelp = `An INPUT is a file, a folder, a quoted glob such as 'logs/**/*.gz', or - for
-standard input. Files that end in .gz, .zst, .bz2 or .xz are decompressed.`
+standard input. Files that end in .gz, .zst, .bz2 or .xz are decompressed.
+An INPUT, and the output folder, may be an s3://BUCKET/KEY URL.`
 
 // DefaultTaskTimeout is how long an attempt may go without progress, unless a flag says otherwise.
 const DefaultTaskTimeout = 10 * time.Minute
@@ -77,7 +79,7 @@ func checkOptions(job plan.Job, o driver.Options) error {
 	case o.Output == "" && (len(published) > 1 || len(published) == 1 && published[0].ByKey):
 		return Usagef("this job writes several folders; name a place for them with -o")
 	}
-	return checkListening(o)
+	return cmp.Or(checkURLs(o), checkListening(o))
 }
 
 // Count returns a flag's value that takes whole numbers from 1 to most.

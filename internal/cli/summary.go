@@ -3,13 +3,13 @@ package cli
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/quern-mr/quern/internal/driver"
 	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 func describeSuccess(s driver.Summary, out string, took time.Duration) string {
@@ -33,7 +33,7 @@ func describeSuccess(s driver.Summary, out string, took time.Duration) string {
 		m.detail("retried", count(s.Retries, "attempt"))
 	}
 	if s.SkippedRecords > 0 && out != "" {
-		m.detail("skipped", fmt.Sprintf("%s, listed in %s", count(s.SkippedRecords, "bad record"), filepath.Join(out, output.SkippedName)))
+		m.detail("skipped", fmt.Sprintf("%s, listed in %s", count(s.SkippedRecords, "bad record"), store.Join(out, output.SkippedName)))
 	} else if s.SkippedRecords > 0 {
 		m.detail("skipped", count(s.SkippedRecords, "bad record")+":\n"+s.SkippedList)
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 var scriptExtensions = []string{".awk", ".bash", ".jl", ".jq", ".js", ".lua", ".mjs", ".php", ".pl", ".py", ".r", ".rb", ".sed", ".sh", ".tcl", ".ts"}
@@ -22,6 +23,9 @@ type pathSet map[string]bool
 // A script that only another stage names is left to that stage.
 func describeCode(stages [][]*Script, sideFiles []string) ([]plan.Code, error) {
 	for _, path := range sideFiles {
+		if store.IsURL(path) {
+			return nil, fmt.Errorf("--file %s: commands read their files from the disk, so download it first", path)
+		}
 		if _, err := os.Stat(path); err != nil {
 			return nil, fmt.Errorf("--file: %w", err)
 		}

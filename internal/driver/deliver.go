@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -53,7 +52,8 @@ func (r *run) deliver(ctx context.Context, winners [][]*plan.Result) error {
 	return abandonable(ctx, func() error { return r.concatenate(r.host.Stdout, parts) })
 }
 
-// checkInputs catches a file that changed after its last task had read it.
+// checkInputs catches a file that changed after its last task had read it. An object cannot grow,
+// and each task has made sure that it read the version that was listed.
 func (r *run) checkInputs() error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -64,7 +64,9 @@ func (r *run) checkInputs() error {
 		for some := range slices.Chunk(files, 1000) {
 			group.Go(func() (err error) {
 				for i := 0; i < len(some) && err == nil; i++ {
-					err = input.Unchanged(some[i])
+					if !store.IsURL(some[i].Path) {
+						err = input.Unchanged(r.host.Store, some[i])
+					}
 				}
 				return err
 			})
@@ -75,7 +77,7 @@ func (r *run) checkInputs() error {
 
 func (r *run) collect(index int, parts []output.Move) error {
 	for _, part := range parts {
-		file, err := r.host.Store.Open(filepath.Join(r.record.Settings.Work, part.From))
+		file, err := r.host.Store.Open(store.Join(r.record.Settings.Work, part.From))
 		if err != nil {
 			return err
 		}
@@ -88,7 +90,7 @@ func (r *run) collect(index int, parts []output.Move) error {
 
 func (r *run) publish(moves []output.Move, skipped []string) error {
 	if len(skipped) > 0 {
-		list, err := r.host.Store.Create(filepath.Join(r.folder.Work, output.SkippedName))
+		list, err := r.host.Store.Create(store.Join(r.folder.Work, output.SkippedName))
 		if err != nil {
 			return err
 		}
@@ -112,7 +114,7 @@ func (r *run) concatenate(w io.Writer, workFiles []string) error {
 
 func concatenate(w io.Writer, s store.Store, dir string, names []string) error {
 	for _, name := range names {
-		if _, err := store.Copy(w, s, filepath.Join(dir, name)); err != nil {
+		if _, err := store.Copy(w, s, store.Join(dir, name)); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -31,7 +30,7 @@ type door struct {
 // openDoor keeps the credentials of an earlier run, so that its nodes can come back.
 func (r *run) openDoor(code []plan.Code) (d *door, err error) {
 	d = &door{code: code}
-	if d.joinFile, err = filepath.Abs(cmp.Or(r.JoinFile, filepath.Join(r.folder.Work, joinName))); err != nil {
+	if d.joinFile, err = r.joinFile(); err != nil {
 		return nil, err
 	}
 	ticket, err := auth.Read(d.joinFile)

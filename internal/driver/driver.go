@@ -100,8 +100,10 @@ func Run(ctx context.Context, program task.Program, options Options, host Host) 
 	if options.NoSync || options.Output == "" {
 		r.host.Store = store.Unsynced{Store: host.Store}
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	r.host.Store = interruptible{r.host.Store, ctx}
-	err := r.run(ctx)
+	err := r.run(ctx, stop)
 	if ctx.Err() != nil && err != nil {
 		err = context.Cause(ctx)
 	} else if task.DiskFull(err) {
@@ -110,12 +112,12 @@ func Run(ctx context.Context, program task.Program, options Options, host Host) 
 	return r.summary, err
 }
 
-func (r *run) run(ctx context.Context) (err error) {
-	code, err := r.program.Code()
+func (r *run) run(ctx context.Context, stop func(error)) (err error) {
+	code, err := r.describeCode()
 	if err != nil {
 		return err
 	}
-	if err := r.claim(); err != nil {
+	if err := r.claim(ctx, stop); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.release()) }()
@@ -151,15 +153,15 @@ func (r *run) run(ctx context.Context) (err error) {
 	return r.deliver(ctx, outcome.Winners)
 }
 
-// claim settles the work and scratch folders.
-func (r *run) claim() (err error) {
+// claim settles the work and scratch folders. To lose the output folder is to stop.
+func (r *run) claim(ctx context.Context, stop func(error)) (err error) {
 	s := &r.record.Settings
 	base := r.Scratch
 	if r.Output != "" {
-		if r.folder, err = output.Claim(r.host.Store, r.Output, r.Overwrite); err != nil {
+		if r.folder, err = output.Claim(ctx, r.host.Store, r.Output, r.Overwrite, stop); err != nil {
 			return err
 		}
-		if s.Work = r.folder.Work; base == "" && !onNetwork(s.Work) {
+		if s.Work = r.folder.Work; base == "" && !store.IsURL(s.Work) && !onNetwork(s.Work) {
 			base = s.Work
 		}
 	}

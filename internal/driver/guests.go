@@ -51,7 +51,7 @@ func (r *run) admit() (*coordinator.Door, error) {
 		Files: transfer.NewServer(r.host.Store, r.record.Scratch, invitation.SideFiles),
 		Invite: func() plan.Invitation {
 			fresh := invitation // a node is not to blame for an input that has changed, or an item that is no file
-			fresh.Inputs = slices.DeleteFunc(slices.Clone(inputs), func(f plan.File) bool { return input.Unchanged(f) != nil })
+			fresh.Inputs = slices.DeleteFunc(slices.Clone(inputs), func(f plan.File) bool { return input.Unchanged(r.host.Store, f) != nil })
 			return fresh
 		},
 	}, errors.Join(err, marker.Close())

@@ -13,11 +13,12 @@ import (
 	"github.com/quern-mr/quern/internal/journal"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/resume"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 // listInputs finds the files of each map stage.
 func (r *run) listInputs(ctx context.Context) error {
-	lister := &input.Lister{Exclude: r.Exclude, Output: r.Output, Stdin: r.host.Stdin, Spool: r.spool}
+	lister := &input.Lister{Store: r.host.Store, Exclude: r.Exclude, Output: r.Output, Stdin: r.host.Stdin, Spool: r.spool}
 	files := make([][]plan.File, len(r.program.Job.Stages))
 	err := abandonable(ctx, func() (err error) {
 		for i, stage := range r.program.Job.Stages {
@@ -46,8 +47,9 @@ func (r *run) list(lister *input.Lister, source *plan.Source) ([]plan.File, erro
 	}
 	items, err := lister.List(r.Inputs)
 	for _, item := range listed {
-		file, err := input.Describe(item, item)
-		if err != nil { // an item need not be a file; if it is one, a change to it has it run again
+		// An item need not be a file. If it is a local one, a change to it has it run again.
+		file, err := input.Describe(store.Local{}, item, item)
+		if err != nil {
 			file = plan.File{Name: item, Path: item}
 		}
 		items = append(items, file)

@@ -13,6 +13,7 @@ import (
 	"github.com/quern-mr/quern/internal/journal"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/resume"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 // openJournal lays the job out so as to keep what it can of an earlier run, and starts this run's journal.
@@ -58,7 +59,7 @@ func (r *run) openJournal(ctx context.Context, code []plan.Code) error {
 	if err := r.removeLeftovers(); err != nil { // first, since a full disk may be why the last run ended
 		return err
 	}
-	if r.journal, err = journal.Create(r.host.Store, filepath.Join(r.folder.Work, journal.Name), r.record, recovery.Entries); err != nil {
+	if r.journal, err = journal.Create(r.host.Store, store.Join(r.folder.Work, journal.Name), r.record, recovery.Entries); err != nil {
 		return err
 	}
 	r.summary.Resumable = true

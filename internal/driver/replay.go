@@ -13,6 +13,7 @@ import (
 	"github.com/quern-mr/quern/internal/journal"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/task"
 )
 
@@ -27,11 +28,14 @@ type Replay struct {
 
 // Do runs the task with today's program and input. It prints the task's parts, and keeps nothing.
 func (p *Replay) Do(ctx context.Context, program task.Program, host Host) (tally plan.Tally, err error) {
-	assignment, err := p.assignment(program.Job)
+	assignment, err := p.assignment(program.Job, host.Store)
 	if err != nil {
 		return tally, err
 	}
 	settings := p.Run.Settings
+	if store.IsURL(settings.Work) {
+		settings.Work = os.TempDir()
+	}
 	if settings.Work, err = os.MkdirTemp(settings.Work, "replay-"); err != nil {
 		return tally, err
 	}
@@ -64,7 +68,7 @@ func (p *Replay) Do(ctx context.Context, program task.Program, host Host) (tally
 	return result.Tally, nil
 }
 
-func (p *Replay) assignment(job plan.Job) (a plan.Assignment, err error) {
+func (p *Replay) assignment(job plan.Job, files store.Store) (a plan.Assignment, err error) {
 	tasks := p.Run.Settings.Tasks
 	if len(tasks) != len(job.Stages) {
 		return a, errors.New("the job's stages have changed since it ran; run it again")
@@ -86,7 +90,7 @@ func (p *Replay) assignment(job plan.Job) (a plan.Assignment, err error) {
 	}
 	a.Split = p.Run.Layout.Splits[a.Task.Stage][a.Task.Index]
 	for i := 0; i < len(a.Split) && source.Format != plan.Items && err == nil; i++ {
-		a.Split[i].File, err = input.Describe(a.Split[i].File.Name, a.Split[i].File.Path)
+		a.Split[i].File, err = input.Describe(files, a.Split[i].File.Name, a.Split[i].File.Path)
 	}
 	return a, err
 }

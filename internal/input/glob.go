@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 func isGlob(name string) bool { return strings.ContainsAny(name, "*?[{") }
@@ -23,7 +24,10 @@ func (l *Lister) glob(pattern string) error {
 	if slices.ContainsFunc(parts, func(part string) bool { return !doublestar.ValidatePattern(part) }) {
 		return fmt.Errorf("input %s: no such file, and not a valid glob", pattern)
 	}
-	info, err := stat(base)
+	if store.IsURL(base) {
+		base += "/" // the folder, not an object of the same name
+	}
+	info, err := l.stat(base)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -60,7 +64,11 @@ func (l *Lister) match(path string, info fs.FileInfo, parts []string, above []fs
 		}
 		rest = parts
 	}
-	return l.eachEntry(path, info, above, func(child string, entry fs.DirEntry, above []fs.FileInfo) error {
+	reach := store.Shallow
+	if part == "*" || part == "**" {
+		reach = store.Deep
+	}
+	return l.eachEntry(path, info, reach, above, func(child string, entry fs.DirEntry, above []fs.FileInfo) error {
 		if !doublestar.MatchUnvalidated(part, entry.Name()) || len(rest) > 0 && !leadsToFolder(child, entry) {
 			return nil
 		}

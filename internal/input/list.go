@@ -3,7 +3,6 @@
 package input
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,15 +11,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 // A Lister turns the names that a user gives into files.
 type Lister struct {
+	Store store.Store
 	// Exclude has globs. One without a slash is matched against each name in a path.
 	Exclude []string
 	// Output is the job's output folder, which is never input.
@@ -35,6 +35,7 @@ type Lister struct {
 	output  fs.FileInfo
 	spooled map[string]plan.File
 	skipped map[string]bool
+	known   map[string]fs.FileInfo
 }
 
 // List returns the files of each name in turn, those of a folder or glob in the order of their names.
@@ -50,6 +51,7 @@ func (l *Lister) List(names []string) ([]plan.File, error) {
 	if info, err := os.Stat(l.Output); err == nil {
 		l.output = info
 	}
+	l.lookAhead(names)
 	for _, name := range names {
 		if err := l.add(name); err != nil {
 			return nil, err
@@ -73,7 +75,7 @@ func (l *Lister) add(name string) error {
 		return nil
 	}
 	before := len(l.files)
-	info, err := stat(name)
+	info, err := l.stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && isGlob(name):
 		if err = l.glob(name); err == nil && len(l.files) == before {
@@ -100,7 +102,7 @@ func (l *Lister) take(path string, info fs.FileInfo, above []fs.FileInfo) error 
 		l.files = append(l.files, describe(path, path, info))
 		return nil
 	}
-	return l.eachEntry(path, info, above, func(child string, entry fs.DirEntry, above []fs.FileInfo) error {
+	return l.eachEntry(path, info, store.Deep, above, func(child string, entry fs.DirEntry, above []fs.FileInfo) error {
 		if hidden(entry.Name()) {
 			l.skip(child)
 			return nil
@@ -113,23 +115,23 @@ func (l *Lister) take(path string, info fs.FileInfo, above []fs.FileInfo) error 
 	})
 }
 
-func (l *Lister) eachEntry(dir string, info fs.FileInfo, above []fs.FileInfo,
+func (l *Lister) eachEntry(dir string, info fs.FileInfo, reach store.Reach, above []fs.FileInfo,
 	visit func(path string, entry fs.DirEntry, above []fs.FileInfo) error,
 ) error {
-	if !info.IsDir() || os.SameFile(info, l.output) {
+	if !info.IsDir() || os.SameFile(info, l.output) || l.inOutputURL(dir) {
 		l.skip(dir)
 		return nil
 	}
 	if slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
 		return fmt.Errorf("input %s: a loop of links leads back to a folder above it", dir)
 	}
-	entries, err := os.ReadDir(cmp.Or(dir, "."))
+	entries, err := l.entries(dir, info, reach)
 	if err != nil {
 		return inputError(dir, err)
 	}
 	above = append(above, info)
 	for _, entry := range entries {
-		if err := visit(join(dir, entry.Name()), entry, above); err != nil {
+		if err := visit(join(dir, entry), entry, above); err != nil {
 			return err
 		}
 	}
@@ -141,7 +143,10 @@ func (l *Lister) follow(path string, entry fs.DirEntry) (fs.FileInfo, error) {
 	if l.excluded(path) {
 		return nil, nil
 	}
-	info, err := stat(path)
+	if object, ok := entry.(*store.Object); ok {
+		return object, nil
+	}
+	info, err := l.stat(path)
 	if err == nil && entry.Type()&fs.ModeSymlink != 0 && !os.SameFile(info, l.output) {
 		err = l.refuseOutput(path)
 	}
@@ -158,8 +163,7 @@ func (l *Lister) skip(path string) {
 
 func (l *Lister) excluded(path string) bool {
 	for _, pattern := range l.Exclude {
-		pattern = strings.TrimPrefix(filepath.Clean(pattern), "/")
-		if doublestar.MatchUnvalidated("**/"+pattern+"/**", strings.TrimPrefix(filepath.Clean(path), "/")) {
+		if doublestar.MatchUnvalidated("**/"+rowOfNames(pattern)+"/**", rowOfNames(path)) {
 			l.skip(path)
 			return true
 		}
@@ -167,9 +171,15 @@ func (l *Lister) excluded(path string) bool {
 	return false
 }
 
+func rowOfNames(path string) string {
+	return strings.TrimPrefix(filepath.Clean(strings.TrimPrefix(path, store.Scheme)), "/")
+}
+
 // refuseOutput keeps --overwrite from destroying an input.
 func (l *Lister) refuseOutput(name string) error {
-	if l.output == nil {
+	if l.inOutputURL(name) {
+		return l.outputError(name)
+	} else if l.output == nil || store.IsURL(name) {
 		return nil
 	}
 	path, err := filepath.EvalSymlinks(name)
@@ -179,10 +189,14 @@ func (l *Lister) refuseOutput(name string) error {
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
 		var info fs.FileInfo
 		if info, err = os.Stat(path); err == nil && os.SameFile(info, l.output) {
-			return fmt.Errorf("input %s is in the output folder %s; choose another for -o", name, l.Output)
+			return l.outputError(name)
 		}
 	}
 	return inputError(name, err)
+}
+
+func (l *Lister) outputError(name string) error {
+	return fmt.Errorf("input %s is in the output folder %s; choose another for -o", name, l.Output)
 }
 
 func (l *Lister) spoolPipe(name string) error {
@@ -198,57 +212,22 @@ func (l *Lister) spool(name string, stream io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("copy input %s: %w", name, err)
 	}
-	info, err := stat(path)
+	file, err := Describe(l.Store, name, path)
 	if err != nil {
 		return err
 	}
-	l.spooled[name] = describe(name, path, info)
+	l.spooled[name] = file
 	return l.add(name)
-}
-
-// Describe returns a file as it is now.
-func Describe(name, path string) (plan.File, error) {
-	info, err := stat(path)
-	if err != nil {
-		return plan.File{}, err
-	}
-	return describe(name, path, info), nil
-}
-
-func describe(name, path string, info fs.FileInfo) plan.File {
-	return plan.File{Name: name, Path: path, Size: info.Size(), Modified: info.ModTime().UnixNano()}
-}
-
-func stat(path string) (fs.FileInfo, error) {
-	info, err := os.Stat(path)
-	if errors.Is(err, syscall.ELOOP) {
-		return nil, fmt.Errorf("input %s: a loop of links", path)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		if target, linkErr := os.Readlink(path); linkErr == nil {
-			return nil, fmt.Errorf("input %s: a link to %s, which does not exist", path, target)
-		}
-	}
-	return info, inputError(path, err)
-}
-
-// inputError names the file once, and without the system call.
-func inputError(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("input %s: %w", name, err)
 }
 
 func hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
 
 // join does not clean the path, since "link/.." is not ".".
-func join(dir, name string) string {
-	if dir == "" || strings.HasSuffix(dir, "/") {
-		return dir + name
+func join(dir string, entry fs.DirEntry) string {
+	if object, ok := entry.(*store.Object); ok {
+		return object.URL
+	} else if dir == "" || strings.HasSuffix(dir, "/") {
+		return dir + entry.Name()
 	}
-	return dir + "/" + name
+	return dir + "/" + entry.Name()
 }

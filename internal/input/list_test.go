@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/quern-mr/quern/internal/store"
 )
 
 func TestListing(t *testing.T) {
@@ -42,7 +44,7 @@ func TestListing(t *testing.T) {
 		{"in/out/part-*", "", "input in/out is in the output folder in/out; choose another for -o", 0},
 		{"sneaky", "", "input sneaky is in the output folder in/out; choose another for -o", 0},
 	} {
-		l := Lister{Output: "in/out", Exclude: strings.Fields(c.exclude)}
+		l := Lister{Store: store.Local{}, Output: "in/out", Exclude: strings.Fields(c.exclude)}
 		files, err := l.List(strings.Fields(c.names))
 		var got []string
 		for _, f := range files {

@@ -87,8 +87,8 @@ func (s *Stream) Close() error {
 }
 
 // Unchanged fails unless a file is as it was listed.
-func Unchanged(f plan.File) error {
-	now, err := Describe(f.Name, f.Path)
+func Unchanged(s store.Store, f plan.File) error {
+	now, err := Describe(s, f.Name, f.Path)
 	if err == nil && now != f {
 		return changed(f)
 	}
@@ -101,6 +101,9 @@ func changed(f plan.File) error {
 
 // blame lets an error of the disk or the network be tried again, and no other.
 func blame(f plan.File, err error) error {
+	if errors.Is(err, store.ErrReplaced) {
+		return changed(f)
+	}
 	if _, ok := errors.AsType[*fs.PathError](err); !ok {
 		return bad(f, fmt.Sprintf("damaged or cut off: %v", err), "")
 	}

@@ -36,7 +36,7 @@ func save(t *testing.T, name string, data []byte) plan.File {
 	if err := os.WriteFile(path, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return must(Describe(path, path))
+	return must(Describe(store.Local{}, path, path))
 }
 
 func compress(extension string, data []byte) []byte {

@@ -6,6 +6,9 @@
 // gob stream of one Run and any number of Entry values. So the names of their fields, and of
 // the fields of package plan's types inside them, are part of the format.
 //
+// Objects cannot be appended to, so there the same bytes are cut, between frames, into a folder of
+// numbered objects. The last that begins with the version's line starts the journal.
+//
 // Entries are not synced. Each names its files' checksums, which a resumed run verifies.
 package journal
 
@@ -79,8 +82,7 @@ type Writer struct {
 
 // Create replaces the journal at path, in one step, with one that has the given entries.
 func Create(s store.Store, path string, run Run, entries []Entry) (*Writer, error) {
-	temp := path + ".new"
-	file, err := s.Create(temp)
+	file, replace, err := begin(s, path, len(entries) > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -92,16 +94,31 @@ func Create(s store.Store, path string, run Run, entries []Entry) (*Writer, erro
 	if err == nil {
 		err = appendFrame(w, entries...)
 	}
-	if err == nil && len(entries) > 0 { // a power cut must not swap old work for an empty file
-		err = s.Sync(temp)
-	}
 	if err == nil {
-		err = s.Rename(temp, path)
+		err = replace()
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return w, nil
+}
+
+// begin opens a new journal, which takes the old one's place when replace is called.
+func begin(s store.Store, path string, keepsWork bool) (file io.WriteCloser, replace func() error, err error) {
+	if store.IsURL(path) {
+		objects := &series{store: s, dir: path}
+		return objects, objects.start, nil
+	}
+	temp := path + ".new"
+	file, err = s.Create(temp)
+	return file, func() error {
+		if keepsWork { // a power cut must not swap old work for an empty file
+			if err := s.Sync(temp); err != nil {
+				return err
+			}
+		}
+		return s.Rename(temp, path)
+	}, err
 }
 
 // Append adds an entry.
@@ -133,11 +150,15 @@ func checksum(frame []byte) uint32 {
 
 // Read returns a journal's run and the last entry of each task. It stops at a torn or damaged frame.
 func Read(s store.Store, path string) (Run, map[plan.TaskID]Entry, error) {
-	var file bytes.Buffer
-	if _, err := store.Copy(&file, s, path); err != nil {
+	load := store.Get
+	if store.IsURL(path) {
+		load = joinSeries
+	}
+	data, err := load(s, path)
+	if err != nil {
 		return Run{}, nil, err
 	}
-	run, entries, err := parse(file.Bytes())
+	run, entries, err := parse(data)
 	if err != nil {
 		return Run{}, nil, fmt.Errorf("%s: %w", path, err)
 	}

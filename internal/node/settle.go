@@ -37,7 +37,7 @@ func (g *Guest) settle(ctx context.Context, job plan.Invitation, files mrpb.File
 		}
 	}
 	for _, file := range job.Inputs {
-		if err := input.Unchanged(file); err != nil {
+		if err := input.Unchanged(g.Store, file); err != nil {
 			return "", errors.Join(fmt.Errorf("it does not see the job's input as the coordinator does: %w", err), outside)
 		}
 	}

@@ -66,5 +66,5 @@ func numberParts(job plan.Job, winners [][]*plan.Result) (first []map[int]int, d
 // Reserved is true of a path, relative to the output folder, that user code may not publish.
 func Reserved(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
-	return top == SuccessName || top == WorkName || top == SkippedName || partName.MatchString(filepath.Base(name))
+	return top == SuccessName || top == WorkName || top == SkippedName || isReport(top) || partName.MatchString(filepath.Base(name))
 }

@@ -1,12 +1,13 @@
 package output
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/quern-mr/quern/internal/store"
@@ -17,24 +18,43 @@ const (
 	SuccessName = "_SUCCESS"
 	WorkName    = "_work"
 	SkippedName = "_skipped"
+	// The reports are of the last run, finished or not. They are no part of a result, and in the way of none.
+	ReportPageName = "_report.html"
+	ReportDataName = "_report.json"
+	// StatusName, in the work folder, starts the names of files that tell how a run is going. They go with the work.
+	StatusName = "status"
 
 	lockName = "lock"
 )
 
 // A Folder is an output folder that this process has to itself.
 type Folder struct {
-	// Dir is as the user named it. Work is the absolute path of the folder for unfinished work.
+	// Dir is as the user named it. Work is the absolute path, or the URL, of the folder for unfinished work.
 	Dir, Work string
 
 	store store.Store
-	lock  *os.File
+	lock  store.Lock
 	made  bool // Dir was not there before
+}
+
+// WorkOf returns the Work of an output folder.
+func WorkOf(dir string) (string, error) {
+	work := store.Join(dir, WorkName)
+	if !store.IsURL(dir) {
+		return filepath.Abs(work)
+	}
+	// S3 would take such a name as it stands, other servers would not, and it is seldom meant.
+	if !fs.ValidPath(strings.TrimPrefix(work, store.Scheme)) {
+		return "", fmt.Errorf(`output folder %s: a name in it is empty, "." or "..", or not UTF-8`, dir)
+	}
+	return work, nil
 }
 
 // Claim makes or reopens an output folder. It refuses one that another run is using, one that
 // holds something other than a result, and, unless it may overwrite it, a finished result.
-func Claim(s store.Store, dir string, overwrite bool) (*Folder, error) {
-	work, err := filepath.Abs(filepath.Join(dir, WorkName))
+// Should the folder cease to be this process's own, lost is called.
+func Claim(ctx context.Context, s store.Store, dir string, overwrite bool, lost func(error)) (*Folder, error) {
+	work, err := WorkOf(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -42,8 +62,10 @@ func Claim(s store.Store, dir string, overwrite bool) (*Folder, error) {
 	if err := f.vet(overwrite); err != nil {
 		return nil, err
 	}
-	if err := f.takeLock(); err != nil {
-		return nil, err
+	if f.lock, err = s.Lock(ctx, f.inWork(lockName), lost); errors.Is(err, store.ErrLocked) {
+		return nil, fmt.Errorf("output folder %s is in use by another run", dir)
+	} else if err != nil {
+		return nil, fmt.Errorf("output folder: %w", err)
 	}
 	if err = f.recoverPublishing(overwrite); err == nil {
 		_, _, err = f.oldResult() // what would stop publishing should not wait for the job's end
@@ -56,15 +78,17 @@ func Claim(s store.Store, dir string, overwrite bool) (*Folder, error) {
 
 // vet refuses a folder before anything has been written to it.
 func (f *Folder) vet(overwrite bool) error {
-	names, err := namesIn(f.Dir)
-	if f.made = errors.Is(err, fs.ErrNotExist); f.made {
+	names, err := f.namesIn(f.Dir)
+	if f.made = errors.Is(err, fs.ErrNotExist) && !store.IsURL(f.Dir); f.made {
 		return nil
 	}
-	work, workErr := namesIn(f.Work)
-	if err == nil && !errors.Is(workErr, fs.ErrNotExist) {
-		err = workErr
+	var work []string
+	if slices.Contains(names, WorkName) && err == nil {
+		if work, err = f.namesIn(f.Work); errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == WorkName || name == "lost+found" })
+	names = slices.DeleteFunc(names, func(name string) bool { return name == WorkName || name == "lost+found" || isReport(name) })
 	switch finished := slices.Contains(names, SuccessName); {
 	case err != nil:
 		return fmt.Errorf("output folder: %w", err)
@@ -74,11 +98,21 @@ func (f *Folder) vet(overwrite bool) error {
 		return f.foreignError(filepath.Join(WorkName, work[0]))
 	case finished && !overwrite:
 		return f.finishedError()
-	case !finished && len(names) > 0:
-		return f.foreignError(names[0])
+	case finished:
+		return nil
+	}
+	for _, name := range names {
+		if there, err := f.exists(f.inDir(name)); err != nil {
+			return fmt.Errorf("output folder: %w", err)
+		} else if there {
+			return f.foreignError(name)
+		}
 	}
 	return nil
 }
+
+func isReport(name string) bool { return name == ReportPageName || name == ReportDataName }
+func isStatus(name string) bool { return strings.HasPrefix(name, StatusName) }
 
 func (f *Folder) foreignError(name string) error {
 	return fmt.Errorf("output folder %s holds %s, which is no job's result; choose a new or empty folder", f.Dir, name)
@@ -88,53 +122,34 @@ func (f *Folder) finishedError() error {
 	return fmt.Errorf("output folder %s holds a finished result; add --overwrite to replace it", f.Dir)
 }
 
-// takeLock uses flock, which the kernel frees when its holder dies, and which Linux passes on to an NFS server.
-func (f *Folder) takeLock() error {
-	path := filepath.Join(f.Work, lockName)
-	if err := os.MkdirAll(f.Work, 0o777); err != nil {
-		return fmt.Errorf("output folder: %w", err)
-	}
-	lock, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
-		return fmt.Errorf("output folder: %w", err)
-	}
-	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) || err == nil && !stillAt(lock, path) {
-		return errors.Join(fmt.Errorf("output folder %s is in use by another run", f.Dir), lock.Close())
-	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("lock %s: %w", path, err), lock.Close())
-	}
-	f.lock = lock
-	return nil
-}
-
-// stillAt is false if a run that has just ended removed the file between our opening and locking it.
-func stillAt(file *os.File, path string) bool {
-	held, heldErr := file.Stat()
-	named, namedErr := os.Stat(path)
-	return heldErr == nil && namedErr == nil && os.SameFile(held, named)
-}
-
-// Tidy removes from the work folder all but the named files and what publishing keeps there.
+// Tidy removes from the work folder all but the named files and those that are the folder's own.
 func (f *Folder) Tidy(keep func(name string) bool) error {
-	names, err := namesIn(f.Work)
-	for _, name := range names {
-		if name != lockName && name != replacedName && name != movesName && !keep(name) {
-			err = errors.Join(err, f.store.Remove(filepath.Join(f.Work, name)))
-		}
+	names, err := f.namesIn(f.Work)
+	if err != nil {
+		return err
 	}
-	return err
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return name == lockName || name == replacedName || name == movesName || isStatus(name) || keep(name)
+	})
+	return errors.Join(f.removeAll(f.Work, names), f.store.Sweep(f.Work))
 }
 
 // Release gives the folder up. It leaves unfinished work there, but no work folder without any.
 func (f *Folder) Release() error {
-	entries, err := os.ReadDir(f.Work)
-	if err == nil && len(entries) == 1 {
-		err = f.store.Remove(filepath.Join(f.Work, lockName))
+	names, err := f.namesIn(f.Work)
+	names = slices.DeleteFunc(names, func(name string) bool { return name == lockName })
+	unfinished := slices.ContainsFunc(names, func(name string) bool { return !isStatus(name) })
+	if err == nil {
+		err = f.store.Sweep(f.Work)
 	}
-	// On NFS a removed file lingers under another name until it is closed.
-	if err = errors.Join(err, f.lock.Close()); err == nil {
+	if err == nil && !unfinished {
+		err = f.removeAll(f.Work, names)
+	}
+	if err != nil || unfinished {
+		return errors.Join(err, f.lock.Release())
+	}
+	// On NFS a removed file lingers under another name until it is closed, so the lock goes first.
+	if err = f.lock.Remove(); err == nil {
 		err = removeIfEmpty(f.Work)
 	}
 	if err == nil && f.made {
@@ -143,7 +158,14 @@ func (f *Folder) Release() error {
 	return err
 }
 
+func (f *Folder) removeAll(dir string, names []string) error {
+	return store.Each(dir, names, func(name string) error { return f.store.Remove(store.Join(dir, name)) })
+}
+
 func removeIfEmpty(dir string) error {
+	if store.IsURL(dir) { // a folder of objects goes with the last of them
+		return nil
+	}
 	err := syscall.Rmdir(dir)
 	if err == nil || errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -151,16 +173,22 @@ func removeIfEmpty(dir string) error {
 	return &fs.PathError{Op: "remove", Path: dir, Err: err}
 }
 
-func exists(path string) (bool, error) {
-	_, err := os.Lstat(path)
+func (f *Folder) exists(path string) (bool, error) {
+	_, err := f.store.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-func namesIn(dir string) (names []string, err error) {
-	entries, err := os.ReadDir(dir)
+// namesIn may name a folder that has gone: some servers show one for a while after its last object.
+// A deep listing does not, but only the work folder is sure to be small enough for one.
+func (f *Folder) namesIn(dir string) (names []string, err error) {
+	reach := store.Shallow
+	if dir == f.Work {
+		reach = store.Deep
+	}
+	entries, err := f.store.List(dir, reach)
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -23,10 +24,15 @@ func TestPublishOverAnOldResult(t *testing.T) {
 			before: map[string]string{"_SUCCESS": "", "part-00007": "", "notes": ""},
 			after:  []string{"_SUCCESS", "new", "notes"},
 		},
-		"its folders go too":   {before: map[string]string{"_SUCCESS": listsA, "key/a": ""}, after: []string{"_SUCCESS", "new"}},
-		"a file is now a tree": {before: map[string]string{"_SUCCESS": listsA, "key/a/mine": ""}, refusal: "key/a is in the way"},
-		"a name is taken":      {before: map[string]string{"_SUCCESS": listsA, "key/a": "", "new": ""}, refusal: "new is in the way"},
-		"a list leads outside": {before: map[string]string{"_SUCCESS": namesHeading + "\"../a\"\n"}, refusal: "damaged"},
+		"a stopped run's reports": {
+			before: map[string]string{ReportPageName: "", ReportDataName: ""},
+			after:  []string{"_SUCCESS", ReportPageName, ReportDataName, "new"},
+		},
+		"a stopped run's status": {before: map[string]string{"_work/lock": "", "_work/status": ""}, after: []string{"_SUCCESS", "new"}},
+		"its folders go too":     {before: map[string]string{"_SUCCESS": listsA, "key/a": ""}, after: []string{"_SUCCESS", "new"}},
+		"a file is now a tree":   {before: map[string]string{"_SUCCESS": listsA, "key/a/mine": ""}, refusal: "key/a is in the way"},
+		"a name is taken":        {before: map[string]string{"_SUCCESS": listsA, "key/a": "", "new": ""}, refusal: "new is in the way"},
+		"a list leads outside":   {before: map[string]string{"_SUCCESS": namesHeading + "\"../a\"\n"}, refusal: "damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -37,7 +43,7 @@ func TestPublishOverAnOldResult(t *testing.T) {
 			}
 			err := publishOne(dir, "new")
 			if c.refusal == "" {
-				if after, listErr := namesIn(dir); err != nil || listErr != nil || !slices.Equal(after, c.after) {
+				if after, listErr := fs.Glob(os.DirFS(dir), "*"); err != nil || listErr != nil || !slices.Equal(after, c.after) {
 					t.Errorf("the folder holds %v (%v, %v), want %v", after, err, listErr, c.after)
 				}
 				return
@@ -55,7 +61,7 @@ func TestPublishOverAnOldResult(t *testing.T) {
 }
 
 func publishOne(dir, name string) error {
-	f, err := Claim(store.Unsynced{Store: store.Local{}}, dir, true)
+	f, err := Claim(context.Background(), store.Unsynced{Store: store.Local{}}, dir, true, nil)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package output
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -19,16 +18,16 @@ func (f *Folder) writeNames(path string, names []string) error {
 	for _, name := range names {
 		text = append(strconv.AppendQuote(text, name), '\n')
 	}
-	return store.WriteFile(f.store, path, filepath.Join(f.Work, "names"), text)
+	return store.WriteFile(f.store, path, f.inWork("names"), text)
 }
 
 // readNames takes an empty file, such as Hadoop's _SUCCESS, for an empty list.
 func (f *Folder) readNames(path string) ([]string, error) {
-	var text bytes.Buffer
-	if _, err := store.Copy(&text, f.store, path); err != nil || text.Len() == 0 {
+	text, err := store.Get(f.store, path)
+	if err != nil || len(text) == 0 {
 		return nil, err
 	}
-	lines, ok := strings.CutPrefix(text.String(), namesHeading)
+	lines, ok := strings.CutPrefix(string(text), namesHeading)
 	if !ok {
 		return nil, fmt.Errorf("%s was written by another program, or a later version of this one", path)
 	}

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/quern-mr/quern/internal/store"
 )
 
 // Publishing leaves two lists in the work folder, so that a crash at any step is survived.
@@ -41,18 +42,10 @@ func (f *Folder) Publish(moves []Move) error {
 	if err := f.writeNames(f.inWork(movesName), list); err != nil {
 		return err
 	}
-	for _, m := range moves {
-		// Only a file system that ignores letter case can have a file here by now.
-		if !isTopPart(m.To) {
-			if taken, err := exists(f.inDir(m.To)); taken || err != nil {
-				return errors.Join(fmt.Errorf("cannot publish %s: its name is taken", f.inDir(m.To)), err)
-			}
-		}
-		if err := f.store.Rename(f.inWork(m.From), f.inDir(m.To)); err != nil {
-			return err
-		}
+	if err := store.Each(f.Dir, moves, f.move); err != nil {
+		return err
 	}
-	if err := f.syncAll(append(f.foldersOf(targets), f.Dir, filepath.Dir(filepath.Dir(f.Work)))); err != nil {
+	if err := f.syncFolders(targets); err != nil {
 		return err
 	}
 	if err := f.writeNames(f.inDir(SuccessName), targets); err != nil {
@@ -62,6 +55,16 @@ func (f *Folder) Publish(moves []Move) error {
 		return err
 	}
 	return f.forgetWork()
+}
+
+func (f *Folder) move(m Move) error {
+	// Only a file system that ignores letter case can have a file here by now.
+	if !isTopPart(m.To) && !store.IsURL(f.Dir) {
+		if taken, err := f.exists(f.inDir(m.To)); taken || err != nil {
+			return errors.Join(fmt.Errorf("cannot publish %s: its name is taken", f.inDir(m.To)), err)
+		}
+	}
+	return f.store.Rename(f.inWork(m.From), f.inDir(m.To))
 }
 
 func (f *Folder) forgetWork() error {
@@ -78,21 +81,8 @@ func (f *Folder) removeOldResult(targets []string) error {
 	if err != nil {
 		return err
 	}
-	targets = slices.DeleteFunc(slices.Clone(targets), isTopPart) // oldResult has seen to those
-	for _, name := range old {
-		if info, err := os.Lstat(f.inDir(name)); err == nil && info.IsDir() { // a result has only files
-			return f.inTheWayError(name)
-		}
-	}
-	for _, target := range targets {
-		if _, isOld := slices.BinarySearch(old, target); !isOld {
-			if taken, err := exists(f.inDir(target)); taken || err != nil {
-				return errors.Join(f.inTheWayError(target), err)
-			}
-		}
-	}
-	if list == "" {
-		return nil
+	if err := f.checkWay(old, targets); err != nil || list == "" {
+		return err
 	}
 	if list == success {
 		if err := f.store.Rename(success, replaced); err != nil {
@@ -102,15 +92,37 @@ func (f *Folder) removeOldResult(targets []string) error {
 			return err
 		}
 	}
-	for _, name := range old {
-		if err := f.store.Remove(f.inDir(name)); err != nil {
-			return err
-		}
+	if err := f.removeAll(f.Dir, old); err != nil {
+		return err
 	}
 	if err := f.removeEmptyFolders(old); err != nil {
 		return err
 	}
 	return f.store.Remove(replaced)
+}
+
+func (f *Folder) checkWay(old, targets []string) error {
+	err := store.Each(f.Dir, old, func(name string) error {
+		if info, err := f.store.Lstat(f.inDir(name)); err == nil && info.IsDir() { // a result has only files
+			return f.inTheWayError(name)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return store.Each(f.Dir, targets, func(target string) error {
+		if _, isOld := slices.BinarySearch(old, target); isOld || isTopPart(target) { // oldResult has seen to those
+			return nil
+		}
+		taken, err := f.exists(f.inDir(target))
+		if taken {
+			return f.inTheWayError(target)
+		}
+		return err
+	})
 }
 
 // oldResult returns, sorted, the files of an earlier result, and the path of their list if there is one.
@@ -124,7 +136,7 @@ func (f *Folder) oldResult() (old []string, list string, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		list, err = "", nil
 	}
-	present, dirErr := namesIn(f.Dir)
+	present, dirErr := f.namesIn(f.Dir)
 	if err := errors.Join(err, dirErr); err != nil {
 		return nil, "", err
 	}
@@ -142,47 +154,6 @@ func (f *Folder) oldResult() (old []string, list string, err error) {
 
 func (f *Folder) inTheWayError(name string) error {
 	return fmt.Errorf("%s is in the way, and is no part of an earlier result; move it", f.inDir(name))
-}
-
-// recoverPublishing finishes a publishing that got as far as _SUCCESS, and undoes one that did not.
-func (f *Folder) recoverPublishing(overwrite bool) error {
-	finished, err := exists(f.inDir(SuccessName))
-	begun, movesErr := exists(f.inWork(movesName))
-	switch err = errors.Join(err, movesErr); {
-	case err != nil:
-	case begun && finished:
-		err = f.forgetWork()
-	case begun:
-		err = f.moveBack()
-	}
-	if err == nil && finished && !overwrite {
-		return f.finishedError()
-	}
-	return err
-}
-
-func (f *Folder) moveBack() error {
-	list, err := f.readNames(f.inWork(movesName))
-	if err != nil {
-		return err
-	}
-	var targets []string
-	for ; len(list) >= 2; list = list[2:] {
-		from, to := f.inWork(list[0]), f.inDir(list[1])
-		stayed, fromErr := exists(from)
-		arrived, toErr := exists(to)
-		if err = errors.Join(fromErr, toErr); err == nil && arrived && !stayed {
-			err = f.store.Rename(to, from)
-		}
-		if err != nil {
-			return err
-		}
-		targets = append(targets, list[1])
-	}
-	if err := f.removeEmptyFolders(targets); err != nil {
-		return err
-	}
-	return f.store.Remove(f.inWork(movesName))
 }
 
 // foldersOf returns the folders inside the output folder that lead to some files, deepest first.
@@ -205,6 +176,13 @@ func (f *Folder) removeEmptyFolders(names []string) (err error) {
 	return err
 }
 
+func (f *Folder) syncFolders(names []string) error {
+	if store.IsURL(f.Dir) {
+		return nil
+	}
+	return f.syncAll(append(f.foldersOf(names), f.Dir, filepath.Dir(filepath.Dir(f.Work))))
+}
+
 // syncAll syncs several at once, which lets a file system share the cost among them.
 func (f *Folder) syncAll(paths []string) error {
 	var group errgroup.Group
@@ -215,5 +193,5 @@ func (f *Folder) syncAll(paths []string) error {
 	return group.Wait()
 }
 
-func (f *Folder) inDir(name string) string  { return filepath.Join(f.Dir, name) }
-func (f *Folder) inWork(name string) string { return filepath.Join(f.Work, name) }
+func (f *Folder) inDir(name string) string  { return store.Join(f.Dir, name) }
+func (f *Folder) inWork(name string) string { return store.Join(f.Work, name) }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 	"sync"
 	"unicode"
@@ -158,7 +157,7 @@ func (w *Writer) open(name string) {
 	}
 	file := w.target.File
 	file.Name, file.Path = name, fmt.Sprintf("%s.%d", w.target.Stem, len(w.files))
-	if w.file, w.err = store.NewWriter(w.target.Store, filepath.Join(w.target.Work, file.Path)); w.err != nil {
+	if w.file, w.err = store.NewWriter(w.target.Store, store.Join(w.target.Work, file.Path)); w.err != nil {
 		return
 	}
 	if w.files, w.sink = append(w.files, file), w.file; w.target.Published {

@@ -34,7 +34,7 @@ type File struct {
 	// Path is where it is read. It differs from Name for a pipe, which has been copied.
 	Path string
 	Size int64
-	// Modified is in nanoseconds since 1970.
+	// Modified is in nanoseconds since 1970. For an object, it is a digest of the ETag.
 	Modified int64
 }
 

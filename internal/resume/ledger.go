@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -142,11 +141,14 @@ func namesFiles(result *plan.Result) bool {
 	return slices.ContainsFunc(result.Files, func(f plan.OutputFile) bool { return f.Kind == plan.Extra })
 }
 
-// verify reads every file. A result whose output is damaged is dropped. One whose shuffle
+// verify checks every file. A result whose output is damaged is dropped. One whose shuffle
 // is damaged stays, since the stages that read it may have finished.
 func verify(found []plan.Kept, terms Terms) []plan.Kept {
 	var group errgroup.Group
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 16))
+	const most = 16
+	if group.SetLimit(min(runtime.GOMAXPROCS(0), most)); store.IsURL(terms.Work) {
+		group.SetLimit(most)
+	}
 	for i := range found {
 		group.Go(func() error {
 			kept := &found[i]
@@ -154,7 +156,7 @@ func verify(found []plan.Kept, terms Terms) []plan.Kept {
 				return store.Verify(terms.Store, f.Written) != nil
 			})
 			if slices.ContainsFunc(kept.Result.Files, func(f plan.OutputFile) bool {
-				f.Path = filepath.Join(terms.Work, f.Path)
+				f.Path = store.Join(terms.Work, f.Path)
 				return store.Verify(terms.Store, f.Written) != nil
 			}) {
 				kept.Result = nil

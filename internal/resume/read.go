@@ -1,7 +1,6 @@
 package resume
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/journal"
@@ -9,17 +8,17 @@ import (
 	"github.com/quern-mr/quern/internal/store"
 )
 
-// Read reads the journal in a work folder, given by its absolute path. If the folder was moved
-// or copied there, the paths that led into the original lead into this one.
+// Read reads the journal in a work folder, given by its absolute path or its URL. If the folder
+// was moved or copied there, the paths that led into the original lead into this one.
 func Read(s store.Store, work string) (journal.Run, map[plan.TaskID]journal.Entry, error) {
-	run, entries, err := journal.Read(s, filepath.Join(work, journal.Name))
+	run, entries, err := journal.Read(s, store.Join(work, journal.Name))
 	if err != nil {
 		return run, nil, err
 	}
-	original := run.Settings.Work + string(filepath.Separator)
+	original := run.Settings.Work + "/"
 	follow := func(path *string) {
 		if inside, ok := strings.CutPrefix(*path, original); ok {
-			*path = filepath.Join(work, inside)
+			*path = store.Join(work, inside)
 		}
 	}
 	run.Settings.Work = work

@@ -3,9 +3,6 @@ package task
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/quern-mr/quern/internal/output"
@@ -78,18 +75,6 @@ func (a *Attempt) setAside(line string) {
 	a.skipped.Line(line)
 }
 
-// Dir returns a folder whose files are published if the attempt wins.
-func (a *Attempt) Dir() (string, error) {
-	if a.extras == "" {
-		dir := filepath.Join(a.Settings.Work, a.Attempt)
-		if err := os.Mkdir(dir, 0o777); err != nil {
-			return "", err
-		}
-		a.extras, a.made = dir, append(a.made, dir)
-	}
-	return a.extras, nil
-}
-
 func (a *Attempt) finish(result *plan.Result) error {
 	result.Shuffles = a.adopted
 	for _, w := range a.shuffles {
@@ -118,35 +103,11 @@ func (a *Attempt) finish(result *plan.Result) error {
 	if a.extras == "" {
 		return nil
 	}
-	return a.listExtras(result)
+	return a.takeExtras(result)
 }
 
 func (a *Attempt) writers() []*output.Writer {
 	return slices.DeleteFunc(append(slices.Clone(a.outputs), a.skipped), func(w *output.Writer) bool { return w == nil })
-}
-
-func (a *Attempt) listExtras(result *plan.Result) error {
-	return filepath.WalkDir(a.extras, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		name := path[len(a.extras)+1:]
-		refuse := func(cause string) error {
-			return &plan.Failure{Blame: plan.Permanent, Message: fmt.Sprintf("cannot publish %s: %s", name, cause)}
-		}
-		switch {
-		case !entry.Type().IsRegular():
-			return refuse("it is not a plain file")
-		case output.Reserved(name):
-			return refuse("the job's own output uses such names")
-		case len(result.Files) >= output.MaxFiles:
-			return refuse(fmt.Sprintf("one task may publish %d files", output.MaxFiles))
-		}
-		written, err := store.Measure(a.Store, path)
-		written.Path = filepath.Join(a.Attempt, name)
-		result.Files = append(result.Files, plan.OutputFile{Written: written, Kind: plan.Extra, Name: name})
-		return errors.Join(err, a.Pulse())
-	})
 }
 
 // cleanUp closes all that is still open, and removes the attempt's files if they are of no use.
@@ -175,7 +136,7 @@ func (a *Attempt) cleanUp(discard bool) (err error) {
 			a.Fail(finishErr)
 		}
 		for _, file := range files {
-			a.made = append(a.made, filepath.Join(a.Settings.Work, file.Path))
+			a.made = append(a.made, store.Join(a.Settings.Work, file.Path))
 		}
 	}
 	for _, path := range a.made {

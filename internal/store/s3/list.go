@@ -29,6 +29,9 @@ func (s *Store) Lstat(path string) (fs.FileInfo, error) {
 		return nil, err
 	}
 	page, listErr := s.page(at.folder(), store.Deep, "", 1)
+	for listErr == nil && len(page.Contents) == 0 && page.IsTruncated { // a page may have passed only deleted objects
+		page, listErr = s.page(at.folder(), store.Deep, page.NextContinuationToken, 1)
+	}
 	switch {
 	case listErr == nil && (len(page.Contents) > 0 || at.key == ""):
 		return &store.Object{URL: at.folder().String()}, nil
