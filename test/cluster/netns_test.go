@@ -134,6 +134,17 @@ func TestNamespacesNodeReachesOnlyTheCoordinator(t *testing.T) {
 	j.checkFolder(t, n.path("out"))
 }
 
+func TestNamespacesNoNodeReachesAnother(t *testing.T) {
+	n, j := newNetwork(t), jobs[2]
+	coordinator, _, g := n.startShuffle(j)
+	for machine := 1; machine <= 3; machine++ {
+		n.deafen(machine, "ip saddr != "+address(hub))
+	}
+	g.open()
+	coordinator.want(0, "(?s)has lost touch.*has lost touch")
+	j.checkFolder(t, n.path("out"))
+}
+
 func TestNamespacesNodeMustSeeInputAndOutput(t *testing.T) {
 	n, j := newNetwork(t), jobs[0]
 	coordinator := n.coordinator(jobProgram, j.args("--join-file", n.path("join"), inputDir)...)
@@ -162,12 +173,12 @@ func TestNamespacesScriptsAreShipped(t *testing.T) {
 }
 
 func TestNamespacesNothingListensByDefault(t *testing.T) {
-	n, g := newNetwork(t), newGate(t, t.TempDir(), "map*")
+	n := newNetwork(t)
 	for _, c := range []struct {
 		flags   []string
 		sockets int
 	}{{nil, 0}, {[]string{"--listen", address(hub) + ":0"}, 1}} {
-		g = newGate(t, g.dir, "map*")
+		g := newGate(t, t.TempDir(), "map*")
 		p := start(t, n.command(hub, "", slices.Concat([]string{jobProgram}, jobs[0].args("--gate", g.dir, "-o", t.TempDir(), inputDir), c.flags)...))
 		p.await("a task", func() bool { return len(g.held()) > 0 })
 		if listening := n.do(hub, "ss -Hltn"); strings.Count(listening, "LISTEN") != c.sockets {
