@@ -8,7 +8,7 @@ linters:
     depguard:
       rules:
         floor-0:
-          files: ["**/internal/{plan,codec,large,simd,store,process,mrpb,auth}/**", "!$test"]
+          files: ["**/internal/{plan,codec,large,simd,store,process,mrpb,auth,human,status}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/quern-mr/quern
@@ -23,7 +23,7 @@ linters:
             - pkg: github.com/quern-mr/quern/internal/store/s3
               desc: only cli may, so that the classic plugins do not link it
         floor-1:
-          files: ["**/internal/{input,output,shuffle}/**", "!$test"]
+          files: ["**/internal/{input,output,shuffle,diagnose}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/quern-mr/quern
@@ -31,12 +31,14 @@ linters:
             - pkg: google.golang.org/grpc
               desc: floors 1 and 2 know nothing of gRPC
           allow:
+            - github.com/quern-mr/quern/internal/human
             - github.com/quern-mr/quern/internal/large
             - github.com/quern-mr/quern/internal/plan
             - github.com/quern-mr/quern/internal/simd
+            - github.com/quern-mr/quern/internal/status
             - github.com/quern-mr/quern/internal/store
         floor-2:
-          files: ["**/internal/{task,journal,resume}/**", "!$test"]
+          files: ["**/internal/{task,journal,resume,progress}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/quern-mr/quern
@@ -44,12 +46,15 @@ linters:
             - pkg: google.golang.org/grpc
               desc: floors 1 and 2 know nothing of gRPC
           allow:
+            - github.com/quern-mr/quern/internal/diagnose
+            - github.com/quern-mr/quern/internal/human
             - github.com/quern-mr/quern/internal/input
             - github.com/quern-mr/quern/internal/journal
             - github.com/quern-mr/quern/internal/output
             - github.com/quern-mr/quern/internal/plan
             - github.com/quern-mr/quern/internal/shuffle
             - github.com/quern-mr/quern/internal/simd
+            - github.com/quern-mr/quern/internal/status
             - github.com/quern-mr/quern/internal/store
         schedule-is-pure:
           files: ["**/internal/schedule/**", "!$test"]
@@ -71,10 +76,14 @@ linters:
               desc: it is above floor 3
             - pkg: github.com/quern-mr/quern/internal/command
               desc: it is above floor 3
+            - pkg: github.com/quern-mr/quern/internal/console
+              desc: it is above floor 3
             - pkg: github.com/quern-mr/quern/internal/driver
               desc: it is above floor 3
+            - pkg: github.com/quern-mr/quern/internal/web
+              desc: it is above floor 3
         floor-4:
-          files: ["**/internal/{driver,command}/**", "!$test"]
+          files: ["**/internal/{driver,web,console,command}/**", "!$test"]
           deny:
             - pkg: github.com/quern-mr/quern/internal/cli
               desc: it is above floor 4

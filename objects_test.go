@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/quern-mr/quern"
@@ -47,6 +48,9 @@ func TestSideFilesAndOwnFilesInABucket(t *testing.T) {
 		equal(t, ran, c.reruns)
 		got := b.Get("out/")
 		delete(got, "_SUCCESS")
+		equal(t, strings.Contains(got["_report.json"], `"state":"done"`), true)
+		delete(got, "_report.json")
+		delete(got, "_report.html")
 		equal(t, got, map[string]string{"part-00000": "a" + c.suffix + "\n", "part-00001": "b" + c.suffix + "\n", "a +%.txt": "map-0", "b +%.txt": "map-1"})
 	}
 	left, err := os.ReadDir(scratch)

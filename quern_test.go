@@ -78,7 +78,7 @@ func mustFail(t *testing.T, want string, describe func(*quern.Job), args ...stri
 	}
 }
 
-// readResult returns the files of a finished output folder, but for _SUCCESS.
+// readResult returns the files of a finished output folder, but for _SUCCESS and the reports.
 func readResult(t *testing.T, out string) map[string]string {
 	t.Helper()
 	files, folder := map[string]string{}, os.DirFS(out)
@@ -94,6 +94,8 @@ func readResult(t *testing.T, out string) map[string]string {
 		t.Fatalf("%s holds no finished result: %v", out, err)
 	}
 	delete(files, "_SUCCESS")
+	delete(files, "_report.html")
+	delete(files, "_report.json")
 	return files
 }
 

@@ -2,11 +2,12 @@ package quern
 
 import (
 	"bytes"
-	"fmt"
 	"iter"
+	"reflect"
 	"slices"
 
 	"github.com/quern-mr/quern/internal/codec"
+	"github.com/quern-mr/quern/internal/human"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/shuffle"
 )
@@ -87,12 +88,13 @@ type groups[K any] struct {
 }
 
 func openGroups[K any](t *Task, keys *codec.Codec[K], grouped bool) (*groups[K], error) {
+	t.attempt.Keys = shuffle.Keys{Grouped: grouped, Name: func(key, _ []byte) string { return literal(reflect.ValueOf(keys.Decode(key))) }}
 	merger, err := t.attempt.Merge()
 	if err != nil {
 		return nil, err
 	}
 	g := &groups[K]{task: t, merger: merger, keys: keys, grouped: grouped, more: merger.Next()}
-	t.attempt.InHand = func() string { return fmt.Sprintf("the key %.200q", fmt.Sprint(g.key)) }
+	t.attempt.InHand = func() string { return "the key " + human.Clip(literal(reflect.ValueOf(g.key)), 200) }
 	return g, nil
 }
 
@@ -117,9 +119,7 @@ func (g *groups[K]) nextKey() bool {
 }
 
 func (g *groups[K]) advance() {
-	a := g.task.attempt
-	a.Tally.RecordsIn++
-	g.more = a.Attend() == nil && g.merger.Next()
+	g.more = g.task.attempt.Attend() == nil && g.merger.Next()
 	if g.grouped {
 		g.inGroup = g.more && bytes.HasPrefix(g.merger.Key(), g.group)
 	} else {

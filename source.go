@@ -39,7 +39,7 @@ func Read[K, V any](j *Job, f func(t *Task, file io.Reader, emit func(K, V)) err
 	return newStage(j, &stage{source: &plan.Source{Format: plan.Files, Paths: paths}}, func(t *Task, out *flow[K, V]) error {
 		emit := attentive(t, out.open(t))
 		return t.attempt.Files(func(file plan.File) error {
-			stream, err := input.Open(t.attempt.Store, file)
+			stream, err := input.Open(t.attempt.InputStore(), file)
 			if err != nil {
 				return err
 			}
@@ -58,6 +58,7 @@ type watched struct {
 }
 
 func (w watched) Read(p []byte) (int, error) {
+	w.task.attempt.Consumed(0)
 	n, err := w.stream.Read(p)
 	if err == nil {
 		err = w.task.attempt.Attend()

@@ -101,11 +101,11 @@ func (s *site) cat(pattern string) (text string) {
 	return text
 }
 
-// tree returns the contents of every file below a folder.
+// tree returns the contents of every file below a folder, but for the reports, which differ from run to run.
 func (s *site) tree(dir string) map[string]string {
 	files := map[string]string{}
 	s.must(fs.WalkDir(os.DirFS(s.path(dir)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(name, "_report.") {
 			files[name] = s.read(filepath.Join(dir, name))
 		}
 		return err

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-	"time"
 
 	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/human"
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/node"
 	"github.com/quern-mr/quern/internal/output"
@@ -22,8 +22,14 @@ func (a *app) runJob(ctx context.Context, program task.Program, options driver.O
 	if program.Warning != "" {
 		a.notice("warning: " + program.Warning)
 	}
-	start := time.Now()
+	stopWatching, err := a.watch(options)
+	if err != nil {
+		return err
+	}
 	summary, err := driver.Run(ctx, program, options, a.host)
+	if err := stopWatching(); err != nil {
+		a.notice(fmt.Sprintf("warning: the status page: %v", err))
+	}
 	switch {
 	case errors.Is(err, syscall.EPIPE) && options.Output == "":
 		return nil // its reader, such as head, has had enough
@@ -32,7 +38,7 @@ func (a *app) runJob(ctx context.Context, program task.Program, options driver.O
 	case summary.SkippedList != "" && a.quiet: // there is no other trace of them
 		a.print("skipped these records:\n" + summary.SkippedList)
 	}
-	a.notice(describeSuccess(summary, options.Output, time.Since(start)))
+	a.notice(a.describeSuccess(summary, options))
 	return nil
 }
 
@@ -72,7 +78,7 @@ func (a *app) replay(ctx context.Context, out, name string) error {
 		if err != nil {
 			return explainReplay(name, err)
 		}
-		a.print(fmt.Sprintf("%s succeeded on %s; run the job again to carry on", name, count(tally.RecordsIn, "record")))
+		a.print(fmt.Sprintf("%s succeeded on %s; run the job again to carry on", name, human.Count(tally.RecordsIn, "record")))
 		return nil
 	}
 	return a.execute(ctx, replay.Run.Args[1:])

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quern-mr/quern/internal/console"
 	"github.com/quern-mr/quern/internal/driver"
 	"github.com/quern-mr/quern/internal/node"
 	"github.com/quern-mr/quern/internal/store"
@@ -44,14 +45,15 @@ type app struct {
 	short string
 	faces []Face
 	host  driver.Host
-	quiet bool
+	view
+	console *console.Console
 	// act is what becomes of the job that the command line describes.
 	act func(context.Context, task.Program, driver.Options) error
 }
 
 func newApp(short string, faces []Face) *app {
-	a := &app{name: filepath.Base(os.Args[0]), short: short, faces: faces}
-	a.host = driver.Host{Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Notice: a.notice}
+	a := &app{name: filepath.Base(os.Args[0]), short: short, faces: faces, console: console.New(os.Stderr)}
+	a.host = driver.Host{Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: a.console, Notice: a.notice}
 	a.host.Store = withObjects(store.Local{}, a.notice)
 	a.act = a.runJob
 	return a
@@ -105,7 +107,6 @@ func onInterrupt(stop func()) (undo func()) {
 
 func (a *app) execute(ctx context.Context, args []string) error {
 	root := &cobra.Command{Use: a.name, Short: a.short, SilenceErrors: true, SilenceUsage: true}
-	root.CompletionOptions.HiddenDefaultCmd = true
 	root.SetHelpCommand(&cobra.Command{Use: "help", Hidden: true, RunE: func(*cobra.Command, []string) error { return root.Help() }})
 	var failure error // cobra's own errors are all about usage
 	for _, face := range a.faces {
@@ -131,6 +132,10 @@ func (a *app) execute(ctx context.Context, args []string) error {
 		Run: func(_ *cobra.Command, args []string) { failure = a.replay(ctx, args[0], args[1]) },
 	})
 	root.AddCommand(a.nodeCommand(ctx, &failure))
+	root.AddCommand(a.statusCommand(&failure))
+	if err := a.addHelp(root); err != nil {
+		return err
+	}
 	root.SetArgs(append([]string{}, args...))
 	if err := root.Execute(); err != nil {
 		return UsageError{err}
@@ -143,7 +148,7 @@ func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, 
 	cmd.Short, cmd.Long, cmd.Example, cmd.Args = face.Short, face.Short+"\n\n"+inputHelp, face.Example, cobra.ArbitraryArgs
 	cmd.Flags().SortFlags = false
 	var options driver.Options
-	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), sharedFlags(&options, &a.quiet)
+	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), sharedFlags(&options, &a.view)
 	own.SortFlags = false
 	err = face.Flags(own)
 	own.VisitAll(func(f *pflag.Flag) {

@@ -16,12 +16,8 @@ func TestSizes(t *testing.T) {
 
 func TestWording(t *testing.T) {
 	for _, c := range [][2]string{
-		{printable("é\t\x1b[0m\r\xff\u202e\n"), "é\t\\x1b[0m\\r\\xff\\u202e\n"},
 		{shellWord("out/a-1"), "out/a-1"},
 		{shellWord("it's $x"), `'it'\''s $x'`},
-		{grouped(-123456), "-123,456"},
-		{count(1, "task") + ", " + count(1000, "task"), "1 task, 1,000 tasks"},
-		{byteSize(999) + ", " + byteSize(999_960), "999 bytes, 1.0 MB"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

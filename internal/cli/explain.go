@@ -9,8 +9,11 @@ import (
 
 	"github.com/quern-mr/quern/internal/coordinator"
 	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/human"
+	"github.com/quern-mr/quern/internal/output"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/schedule"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 // An explained error has its details and the next thing to try in its text.
@@ -52,6 +55,12 @@ func (a *app) explain(err error, job plan.Job, o driver.Options, s driver.Summar
 		m.detail("or", "add --skip-bad 100 to set such records aside")
 	} else if byTask && ended.Reason == schedule.TooManyBadRecords {
 		m.detail("or", "raise --skip-bad")
+	}
+	if errors.Is(err, errInterrupted) {
+		m.advise(a.host.Tracker.Report().Advice)
+	}
+	if s.Reported {
+		m.detail("report", store.Join(o.Output, output.ReportPageName))
 	}
 	return explained{m.String(), err}
 }
@@ -102,14 +111,14 @@ func describeKept(job plan.Job, s driver.Summary) string {
 			return ""
 		}
 		if finished > 0 {
-			kept = append(kept, fmt.Sprintf("%d of %s", finished, count(tasks[stage], job.Stages[stage].Name+" task")))
+			kept = append(kept, fmt.Sprintf("%d of %s", finished, human.Count(tasks[stage], job.Stages[stage].Name+" task")))
 		}
 	}
 	const most = 3
 	if len(kept) == 0 {
 		return ""
 	} else if len(kept) > most {
-		kept = append([]string{count(len(kept)-most, "earlier stage")}, kept[len(kept)-most:]...)
+		kept = append([]string{human.Count(len(kept)-most, "earlier stage")}, kept[len(kept)-most:]...)
 	}
 	return strings.Join(kept, ", ") + "; the same command carries on from there"
 }

@@ -29,7 +29,7 @@ const (
 	maxWorkers  = 4096
 )
 
-func sharedFlags(o *driver.Options, quiet *bool) *pflag.FlagSet {
+func sharedFlags(o *driver.Options, v *view) *pflag.FlagSet {
 	f := pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.SortFlags = false
 	f.StringVarP(&o.Output, "output", "o", "", "write the parts to `DIR`, not to standard output")
@@ -53,7 +53,7 @@ func sharedFlags(o *driver.Options, quiet *bool) *pflag.FlagSet {
 	f.BoolVar(&o.KeepFinished, "keep-finished", false, "keep that work although the program has changed")
 	f.BoolVar(&o.Sequential, "sequential", false, "run one task at a time in this process, for a debugger")
 	listenFlags(f, o)
-	f.BoolVarP(quiet, "quiet", "q", false, "print errors only")
+	v.declare(f, o)
 	return f
 }
 

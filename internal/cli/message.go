@@ -3,10 +3,9 @@ package cli
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/quern-mr/quern/internal/human"
 )
 
 // A message is a headline and labelled details below it.
@@ -20,6 +19,20 @@ func (m *message) detail(label, text string) {
 	}
 }
 
+// prose is detail for a sentence, which it breaks to fit 80 columns.
+func (m *message) prose(label, text string) {
+	const width = 70
+	var lines []string
+	for word := range strings.SplitSeq(text, " ") {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	m.detail(label, strings.Join(lines, "\n"))
+}
+
 func (a *app) notice(text string) {
 	if !a.quiet {
 		a.print(text)
@@ -27,22 +40,7 @@ func (a *app) notice(text string) {
 }
 
 func (a *app) print(text string) {
-	_, _ = fmt.Fprintf(a.host.Stderr, "%s: %s\n", a.name, printable(strings.TrimRight(text, "\n"))) // there is nowhere to report it
-}
-
-// printable keeps file names, keys and stderr from steering the terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
-			out.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
-		} else {
-			out.WriteRune(r)
-		}
-		text = text[size:]
-	}
-	return out.String()
+	_, _ = fmt.Fprintf(a.host.Stderr, "%s: %s\n", a.name, human.Printable(strings.TrimRight(text, "\n"))) // there is nowhere to report it
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)
@@ -53,30 +51,4 @@ func shellWord(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-func grouped(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-func count[T int | int64](n T, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(int64(n)) + " " + noun
-}
-
-func byteSize(n int64) string {
-	value, units := float64(n), " kMGTPE"
-	for ; value >= 999.95; units = units[1:] {
-		value /= 1000
-	}
-	if units[0] == ' ' {
-		return count(n, "byte")
-	}
-	return fmt.Sprintf("%.1f %cB", value, units[0])
 }

@@ -3,48 +3,79 @@ package cli
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/quern-mr/quern/internal/console"
 	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/human"
 	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/status"
 	"github.com/quern-mr/quern/internal/store"
 )
 
-func describeSuccess(s driver.Summary, out string, took time.Duration) string {
+func (a *app) describeSuccess(s driver.Summary, o driver.Options) string {
 	var m message
-	precision := 10 * time.Millisecond
-	if took >= time.Minute {
-		precision = time.Second
+	r := a.host.Tracker.Report()
+	m.WriteString("done in " + human.Seconds(r.Seconds))
+	if a.verbose {
+		m.describeStages(r)
 	}
-	fmt.Fprintf(&m.Builder, "done in %v", took.Round(precision))
-	read := fmt.Sprintf("%s, %s", count(s.Tally.RecordsIn, "record"), byteSize(s.Tally.BytesIn))
+	read := describeVolume(r.Read)
 	if s.SkippedNames > 0 {
-		read += fmt.Sprintf("; skipped %s (hidden, excluded or not files)", count(s.SkippedNames, "name"))
+		read += fmt.Sprintf("; skipped %s (hidden, excluded or not files)", human.Count(s.SkippedNames, "name"))
 	}
 	m.detail("read", read)
-	wrote := fmt.Sprintf("%s, %s", count(s.Tally.RecordsOut, "record"), byteSize(s.Tally.BytesOut))
-	if out != "" {
-		wrote += ", to " + out
+	wrote := describeVolume(r.Wrote)
+	if o.Output != "" {
+		wrote += ", to " + o.Output
 	}
 	m.detail("wrote", wrote)
 	if s.Retries > 0 {
-		m.detail("retried", count(s.Retries, "attempt"))
+		m.detail("retried", human.Count(s.Retries, "attempt"))
 	}
-	if s.SkippedRecords > 0 && out != "" {
-		m.detail("skipped", fmt.Sprintf("%s, listed in %s", count(s.SkippedRecords, "bad record"), store.Join(out, output.SkippedName)))
+	if skipped := human.Count(s.SkippedRecords, "bad record"); s.SkippedRecords > 0 && o.Output != "" {
+		m.detail("skipped", skipped+", listed in "+store.Join(o.Output, output.SkippedName))
 	} else if s.SkippedRecords > 0 {
-		m.detail("skipped", count(s.SkippedRecords, "bad record")+":\n"+s.SkippedList)
+		m.detail("skipped", skipped+":\n"+s.SkippedList)
 	}
 	if n := s.Tally.UnreadInput; n > 0 {
-		m.detail("unread", count(n, "command")+" exited 0 without reading all input")
+		m.detail("unread", human.Count(n, "command")+" exited 0 without reading all input")
 	}
-	var counters strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(s.Tally.Counters)) {
-		fmt.Fprintf(&counters, "%s: %s\n", name, grouped(s.Tally.Counters[name]))
-	}
-	m.detail("counted", counters.String())
+	m.describeCounters(r.Counters)
 	m.detail("stderr", s.Tally.Stderr)
+	m.advise(r.Advice)
+	if s.Reported && (len(r.Advice) > 0 || s.Retries > 0 || a.verbose) {
+		m.detail("report", store.Join(o.Output, output.ReportPageName))
+	}
+	if o.Profile != "" {
+		m.detail("profile", "go tool pprof "+shellWord(filepath.Join(o.Profile, driver.ProfileName)))
+	}
 	return m.String()
+}
+
+func describeVolume(v status.Volume) string {
+	return human.Count(v.Records, "record") + ", " + human.Bytes(v.Bytes)
+}
+
+func (m *message) describeStages(r *status.Report) {
+	for _, stage := range r.Stages {
+		m.detail(stage.Name, console.Figures(stage))
+	}
+}
+
+func (m *message) describeCounters(counters map[string]int64) {
+	var lines strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(counters)) {
+		fmt.Fprintf(&lines, "%s: %s\n", name, human.Number(counters[name]))
+	}
+	m.detail("counted", lines.String())
+}
+
+func (m *message) advise(advice []status.Advice) {
+	for _, a := range advice {
+		m.prose("slow", a.Finding)
+		m.prose("try", a.Try)
+	}
 }

@@ -59,6 +59,9 @@ func groupPhase(f fields, thenBy []Field, ranged bool, combiner, reducer *Script
 		return g.send(a, in, a.Shuffle(0, g.rules()))
 	}
 	p.Receive = func(a *task.Attempt) (Stream, error) {
+		if len(thenBy) > 0 {
+			a.Keys = f.keysOf(a, nil, true)
+		}
 		m, err := a.Merge()
 		sorted := FromRecords(a, merged(m, g.inPlace(), false))
 		if err != nil || reducer == nil {

@@ -38,14 +38,17 @@ func (v invocation) pipe(a *task.Attempt, in blockSource, out func(text string) 
 	ctx, stop := context.WithCancelCause(a.Context())
 	c := &child{attempt: a, invocation: v, stop: stop}
 	c.exited, c.drained, c.stderrRead = make(chan struct{}), make(chan struct{}), make(chan struct{})
+	watch := stopwatch{start: time.Now()}
 	defer func() { // out may panic
 		stop(nil)
 		c.helpers.Wait()
+		a.SetBacklog(nil)
+		a.Tally.InCommands += watch.waited()
 		err = cmp.Or(err, c.close())
 	}()
 
 	hasInput, started := make(chan bool, 1), make(chan struct{})
-	c.help(func() error { return c.feed(ctx, in, hasInput, started) })
+	c.help(func() error { return c.feed(ctx, watch.input(in), hasInput, started) })
 	if !<-hasInput {
 		c.helpers.Wait()
 		return context.Cause(ctx)
@@ -53,8 +56,9 @@ func (v invocation) pipe(a *task.Attempt, in blockSource, out func(text string) 
 	if err := c.start(ctx); err != nil {
 		return err
 	}
+	a.SetBacklog(c.stdin.unread)
 	close(started)
-	if err := c.readOutput(out); err != nil {
+	if err := c.readOutput(watch.output(out)); err != nil {
 		stop(err)
 	}
 	c.helpers.Wait()

@@ -40,6 +40,9 @@ func sortPhase(f fields, by []Field, ranged, unique bool) Phase {
 		})
 	}
 	p.Receive = func(a *task.Attempt) (Stream, error) {
+		if len(by) > 0 {
+			a.Keys = f.keysOf(a, by, false)
+		}
 		m, err := a.Merge()
 		return FromRecords(a, merged(m, len(by) == 0, unique)), err
 	}

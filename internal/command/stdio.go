@@ -154,6 +154,7 @@ func (p pulsing) Read(buffer []byte) (int, error) {
 func (c *child) report(line string) (bool, error) {
 	if status, ok := strings.CutPrefix(line, "reporter:status:"); ok {
 		c.status = strings.TrimSpace(status)
+		c.attempt.SetStatus(c.status)
 		return c.attempt.Stderr == nil, nil
 	}
 	counter, ok := strings.CutPrefix(line, "reporter:counter:")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/progress"
 	"github.com/quern-mr/quern/internal/schedule"
 )
 
@@ -37,6 +38,10 @@ type Config struct {
 	Won func(plan.TaskID, *plan.Result) error
 	// Notice, if set, is told what the user should know at once.
 	Notice func(string)
+	// Tracker, if set, is told of every attempt.
+	Tracker *progress.Tracker
+	// Profile is given each CPU profile, if the settings ask for them. An error ends the job.
+	Profile func(pprof []byte) error
 	// Door, if set, lets in nodes on other machines.
 	Door *Door
 }
@@ -159,6 +164,7 @@ func (c *Coordinator) event(change func()) {
 	change()
 	for _, decision := range c.scheduler.Decisions() {
 		if c.exit == nil {
+			c.track(decision)
 			c.carryOut(decision)
 		}
 	}

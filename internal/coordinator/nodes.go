@@ -115,7 +115,7 @@ func (c *Coordinator) drop(n *node, news string) {
 	}
 	delete(c.nodes, n.id)
 	for _, w := range n.workers {
-		delete(c.workers, w.id)
+		c.remove(w)
 	}
 	c.scheduler.NodeLost(n.id)
 	if n.guest != nil {

@@ -101,7 +101,9 @@ func (c *Coordinator) hear(w *worker, message *mrpb.WorkerMessage) error {
 	case *mrpb.WorkerMessage_Ask:
 		c.scheduler.Ask(id)
 	case *mrpb.WorkerMessage_Heartbeat:
-		c.scheduler.Heartbeat(id, m.Heartbeat.GetProgress())
+		c.heartbeat(w, m.Heartbeat)
+	case *mrpb.WorkerMessage_Profile:
+		c.profile(m.Profile)
 	case *mrpb.WorkerMessage_AskGrant:
 		attempt, err := c.attemptID(m.AskGrant.GetAttempt())
 		if err != nil {
@@ -134,7 +136,7 @@ func (c *Coordinator) hungUp(w *worker) {
 }
 
 func (c *Coordinator) forget(w *worker, cause plan.Failure) {
-	delete(c.workers, w.id)
+	c.remove(w)
 	c.scheduler.Died(w.id, w.node.locate(cause))
 }
 

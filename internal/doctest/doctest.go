@@ -10,9 +10,10 @@ import (
 )
 
 var (
-	session  = regexp.MustCompile("(?s)```console\n(.*?)```")
-	prompt   = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
-	duration = regexp.MustCompile(`done in \S+`)
+	session = regexp.MustCompile("(?s)```console\n(.*?)```")
+	prompt  = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
+	// timed is what depends on the machine's speed: the time, lines of progress, and advice on commands.
+	timed = regexp.MustCompile(`done in \S+|(?m)^\S+: \[\d.*\n|^  slow +\d+% of the tasks' time.*\n(?: {10}.*\n)*  try .*\n(?:  report .*\n)?`)
 )
 
 // Run runs each command of the page's console blocks with bash in dir, and compares all that it prints,
@@ -29,7 +30,7 @@ func Run(t *testing.T, page, dir string) (commands []string) {
 			cmd := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", typed[1])
 			cmd.Dir = dir
 			printed, err := cmd.CombinedOutput()
-			got, want := duration.ReplaceAllString(string(printed), ""), duration.ReplaceAllString(outputs[i], "")
+			got, want := timed.ReplaceAllString(string(printed), ""), timed.ReplaceAllString(outputs[i], "")
 			if got != want || err != nil && strings.TrimSpace(want) == "" {
 				t.Errorf("$ %s\nended with %v, and printed:\n%s\nbut the page has:\n%s", typed[1], err, printed, outputs[i])
 			}

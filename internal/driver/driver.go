@@ -16,7 +16,9 @@ import (
 	"github.com/quern-mr/quern/internal/journal"
 	"github.com/quern-mr/quern/internal/output"
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/progress"
 	"github.com/quern-mr/quern/internal/resume"
+	"github.com/quern-mr/quern/internal/status"
 	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/task"
 )
@@ -42,6 +44,8 @@ type Options struct {
 	TaskTimeout         time.Duration
 	NoBackups           bool
 	Fresh, KeepFinished bool
+	// Profile is a folder for the workers' CPU profile.
+	Profile string
 
 	// Listen lets nodes on other machines join, and Idle leaves all the work to them.
 	Listen, Advertise, JoinFile string
@@ -59,6 +63,8 @@ type Host struct {
 	Store          store.Store
 	// Notice tells the user something while the job runs.
 	Notice func(string)
+	// Tracker, if set, is the one that follows the run.
+	Tracker *progress.Tracker
 }
 
 // A Summary says how far a run came.
@@ -76,16 +82,19 @@ type Summary struct {
 	SkippedList    string
 	// Resumable is true if the output folder holds this run's journal.
 	Resumable bool
+	// Reported is true if it holds this run's reports.
+	Reported bool
 }
 
 type run struct {
 	Options
-	host    Host
-	program task.Program
-	id      string
-	folder  *output.Folder // nil if results go to standard output
-	door    *door          // nil if the job runs on one machine
-	summary Summary
+	host     Host
+	program  task.Program
+	id       string
+	folder   *output.Folder // nil if results go to standard output
+	door     *door          // nil if the job runs on one machine
+	summary  Summary
+	profiles profiles
 
 	record  journal.Run
 	files   [][]plan.File // by stage
@@ -97,6 +106,9 @@ type run struct {
 // Run runs a job to its end. The summary is good after an error too.
 func Run(ctx context.Context, program task.Program, options Options, host Host) (Summary, error) {
 	r := &run{Options: options, host: host, program: program, id: strings.ToLower(rand.Text()[:10])}
+	if r.profiles.dir = options.Profile; host.Tracker == nil {
+		r.host.Tracker = progress.New(status.Report{Output: options.Output})
+	}
 	if options.NoSync || options.Output == "" {
 		r.host.Store = store.Unsynced{Store: host.Store}
 	}
@@ -117,10 +129,16 @@ func (r *run) run(ctx context.Context, stop func(error)) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := r.profiles.prepare(); err != nil {
+		return err
+	}
 	if err := r.claim(ctx, stop); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, r.release()) }()
+	defer func() {
+		r.conclude(ctx, err)
+		err = errors.Join(err, r.release())
+	}()
 	if r.Listen != "" {
 		if r.door, err = r.openDoor(code); err != nil {
 			return err
@@ -142,7 +160,11 @@ func (r *run) run(ctx context.Context, stop func(error)) (err error) {
 		return err
 	}
 	r.summary.Layout = r.record.Layout
+	stopTracking := r.track()
 	outcome, err := r.execute(ctx)
+	stopTracking()
+	r.host.Tracker.Settle(outcome.Winners)
+	err = errors.Join(err, r.profiles.write())
 	if r.journal != nil {
 		err = errors.Join(err, r.journal.Close())
 	}

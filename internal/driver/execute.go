@@ -61,7 +61,7 @@ func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err err
 	forecast := r.newForecast()
 	run := coordinator.Config{
 		Job: r.program.Job, Layout: r.record.Layout, Settings: r.record.Settings, Policy: r.policy(),
-		Program: id, Run: r.id, Kept: r.kept, Notice: r.host.Notice,
+		Program: id, Run: r.id, Kept: r.kept, Notice: r.host.Notice, Tracker: r.host.Tracker, Profile: r.profiles.add,
 		StartLimit: silence + 4*time.Since(processStart), // a worker's main does again what ours did
 		Won: func(id plan.TaskID, result *plan.Result) error {
 			forecast.add(id, result)

@@ -114,11 +114,11 @@ func (j *job) write(name, text string) {
 	j.must(os.Chtimes(name, time.Time{}, time.Unix(1_000_000_000, 0)))
 }
 
-// output returns the files of the output folder, with or without the unfinished work.
+// output returns the files of the output folder, with or without the unfinished work, and without the reports.
 func (j *job) output(withWork bool) map[string]string {
 	files := map[string]string{}
 	err := fs.WalkDir(os.DirFS("out"), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !withWork && strings.HasPrefix(name, "_work/") {
+		if err != nil || entry.IsDir() || strings.HasPrefix(name, "_report.") || !withWork && strings.HasPrefix(name, "_work/") {
 			return err
 		}
 		text, err := os.ReadFile(filepath.Join("out", name))

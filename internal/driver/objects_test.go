@@ -22,6 +22,12 @@ func newObjectJob(t *testing.T) (*job, *s3test.Bucket) {
 	return j, b
 }
 
+func withoutReports(b *s3test.Bucket) map[string]string {
+	files := b.Get("out/")
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, "_report.") })
+	return files
+}
+
 func (j *job) wantFailure(err error, text string) {
 	j.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
@@ -35,7 +41,7 @@ func TestJobInABucketIsResumed(t *testing.T) {
 	j.wantFailure(j.run(mixed()), "on purpose")
 	j.failing = ""
 	j.must(j.run(mixed()))
-	if got := b.Get("out/"); !slices.Equal(j.ran, []string{"reduce-1"}) || !maps.Equal(got, result) {
+	if got := withoutReports(b); !slices.Equal(j.ran, []string{"reduce-1"}) || !maps.Equal(got, result) {
 		t.Errorf("ran %v, and left %q\n%s", j.ran, got, j.notices)
 	}
 }
@@ -83,7 +89,7 @@ func TestBucketIsCutOffAtEachWrite(t *testing.T) {
 		err := j.run(mixed())
 		denied := b.Count(s3test.Denied)
 		b.Inject(nil)
-		now := b.Get("out/")
+		now := withoutReports(b)
 		_, locked := now["_work/lock"]
 		maps.DeleteFunc(now, func(name, _ string) bool { return strings.HasPrefix(name, "_work/") })
 		if _, finished := now["_SUCCESS"]; finished && !maps.Equal(now, result) && !maps.Equal(now, old) {
@@ -95,7 +101,7 @@ func TestBucketIsCutOffAtEachWrite(t *testing.T) {
 		if err != nil {
 			j.must(j.run(mixed()))
 		}
-		if got := b.Get("out/"); !maps.Equal(got, result) {
+		if got := withoutReports(b); !maps.Equal(got, result) {
 			t.Fatalf("write %d (%v): in the end the folder holds %q", n, err, got)
 		}
 		if denied == 0 {

@@ -10,7 +10,7 @@ func (r *run) chooseResources() error {
 	r.Workers = workersOr(r.Workers)
 	memory, err := defaultMemory(r.Workers)
 	r.record.Settings.Memory, r.record.Settings.Compression = cmp.Or(r.Memory, memory), r.Compression
-	r.record.Settings.Publishes = r.folder != nil
+	r.record.Settings.Publishes, r.record.Settings.Profile = r.folder != nil, r.Profile != ""
 	return err
 }
 

@@ -12,7 +12,7 @@ func NewWelcome(s plan.Settings) *Welcome {
 		WorkFolder: []byte(s.Work), ScratchFolder: []byte(s.Scratch), MemoryBytes: s.Memory,
 		Tasks:     each(s.Tasks, func(n int) int64 { return int64(n) }),
 		CsvHeader: []byte(s.Header.Text), CsvDelimiter: []byte(s.Header.Delimiter),
-		Compression: compressions[s.Compression], CompressShuffle: s.CompressShuffle, Publishes: s.Publishes,
+		Compression: compressions[s.Compression], CompressShuffle: s.CompressShuffle, Publishes: s.Publishes, Profile: s.Profile,
 	}
 }
 
@@ -22,7 +22,7 @@ func (w *Welcome) Plain() plan.Settings {
 		Work: string(w.GetWorkFolder()), Scratch: string(w.GetScratchFolder()), Memory: w.GetMemoryBytes(),
 		Tasks:           each(w.GetTasks(), func(n int64) int { return int(n) }),
 		Header:          plan.Header{Text: string(w.GetCsvHeader()), Delimiter: string(w.GetCsvDelimiter())},
-		CompressShuffle: w.GetCompressShuffle(), Publishes: w.GetPublishes(),
+		CompressShuffle: w.GetCompressShuffle(), Publishes: w.GetPublishes(), Profile: w.GetProfile(),
 	}
 	for name, compression := range compressions {
 		if compression == w.GetCompression() {

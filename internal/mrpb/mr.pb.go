@@ -127,7 +127,7 @@ func (x OutputFile_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use OutputFile_Kind.Descriptor instead.
 func (OutputFile_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{19, 0}
+	return file_mr_proto_rawDescGZIP(), []int{21, 0}
 }
 
 type Failure_Blame int32
@@ -190,7 +190,7 @@ func (x Failure_Blame) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Blame.Descriptor instead.
 func (Failure_Blame) EnumDescriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{21, 0}
+	return file_mr_proto_rawDescGZIP(), []int{23, 0}
 }
 
 type WorkerMessage struct {
@@ -202,6 +202,7 @@ type WorkerMessage struct {
 	//	*WorkerMessage_Heartbeat
 	//	*WorkerMessage_AskGrant
 	//	*WorkerMessage_Report
+	//	*WorkerMessage_Profile
 	Kind          isWorkerMessage_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -289,6 +290,15 @@ func (x *WorkerMessage) GetReport() *Report {
 	return nil
 }
 
+func (x *WorkerMessage) GetProfile() *Profile {
+	if x != nil {
+		if x, ok := x.Kind.(*WorkerMessage_Profile); ok {
+			return x.Profile
+		}
+	}
+	return nil
+}
+
 type isWorkerMessage_Kind interface {
 	isWorkerMessage_Kind()
 }
@@ -313,6 +323,10 @@ type WorkerMessage_Report struct {
 	Report *Report `protobuf:"bytes,5,opt,name=report,proto3,oneof"`
 }
 
+type WorkerMessage_Profile struct {
+	Profile *Profile `protobuf:"bytes,6,opt,name=profile,proto3,oneof"`
+}
+
 func (*WorkerMessage_Hello) isWorkerMessage_Kind() {}
 
 func (*WorkerMessage_Ask) isWorkerMessage_Kind() {}
@@ -322,6 +336,8 @@ func (*WorkerMessage_Heartbeat) isWorkerMessage_Kind() {}
 func (*WorkerMessage_AskGrant) isWorkerMessage_Kind() {}
 
 func (*WorkerMessage_Report) isWorkerMessage_Kind() {}
+
+func (*WorkerMessage_Profile) isWorkerMessage_Kind() {}
 
 type WorkerOrder struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -584,7 +600,9 @@ type Welcome struct {
 	// The parts go to an output folder, and not to standard output.
 	Publishes bool `protobuf:"varint,9,opt,name=publishes,proto3" json:"publishes,omitempty"`
 	// Present if the worker's node serves shuffle files of its own. Else it shares the coordinator's.
-	NodeAddress   *string `protobuf:"bytes,10,opt,name=node_address,json=nodeAddress,proto3,oneof" json:"node_address,omitempty"`
+	NodeAddress *string `protobuf:"bytes,10,opt,name=node_address,json=nodeAddress,proto3,oneof" json:"node_address,omitempty"`
+	// Send Profiles.
+	Profile       bool `protobuf:"varint,11,opt,name=profile,proto3" json:"profile,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -689,6 +707,13 @@ func (x *Welcome) GetNodeAddress() string {
 	return ""
 }
 
+func (x *Welcome) GetProfile() bool {
+	if x != nil {
+		return x.Profile
+	}
+	return false
+}
+
 // Ask is answered by an Assignment or by Exit. While there is neither, the worker waits.
 type Ask struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -730,7 +755,17 @@ func (*Ask) Descriptor() ([]byte, []int) {
 type Heartbeat struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Changes for as long as the attempt advances.
-	Progress      int64 `protobuf:"varint,1,opt,name=progress,proto3" json:"progress,omitempty"`
+	Progress int64 `protobuf:"varint,1,opt,name=progress,proto3" json:"progress,omitempty"`
+	// The last attempt assigned, if any. The rest says how far that has come, and steers nothing.
+	Attempt *string `protobuf:"bytes,2,opt,name=attempt,proto3,oneof" json:"attempt,omitempty"`
+	// Of its input, as that is stored.
+	BytesDone  int64 `protobuf:"varint,3,opt,name=bytes_done,json=bytesDone,proto3" json:"bytes_done,omitempty"`
+	BytesTotal int64 `protobuf:"varint,4,opt,name=bytes_total,json=bytesTotal,proto3" json:"bytes_total,omitempty"`
+	// Of what a reduce task has read.
+	Records int64     `protobuf:"varint,5,opt,name=records,proto3" json:"records,omitempty"`
+	HotKeys []*HotKey `protobuf:"bytes,6,rep,name=hot_keys,json=hotKeys,proto3" json:"hot_keys,omitempty"`
+	// What user code last said that it was doing.
+	Status        []byte `protobuf:"bytes,7,opt,name=status,proto3" json:"status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -772,6 +807,147 @@ func (x *Heartbeat) GetProgress() int64 {
 	return 0
 }
 
+func (x *Heartbeat) GetAttempt() string {
+	if x != nil && x.Attempt != nil {
+		return *x.Attempt
+	}
+	return ""
+}
+
+func (x *Heartbeat) GetBytesDone() int64 {
+	if x != nil {
+		return x.BytesDone
+	}
+	return 0
+}
+
+func (x *Heartbeat) GetBytesTotal() int64 {
+	if x != nil {
+		return x.BytesTotal
+	}
+	return 0
+}
+
+func (x *Heartbeat) GetRecords() int64 {
+	if x != nil {
+		return x.Records
+	}
+	return 0
+}
+
+func (x *Heartbeat) GetHotKeys() []*HotKey {
+	if x != nil {
+		return x.HotKeys
+	}
+	return nil
+}
+
+func (x *Heartbeat) GetStatus() []byte {
+	if x != nil {
+		return x.Status
+	}
+	return nil
+}
+
+// One of the keys with the most records in a partition.
+type HotKey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As its user would write it.
+	Name          []byte `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Records       int64  `protobuf:"varint,2,opt,name=records,proto3" json:"records,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HotKey) Reset() {
+	*x = HotKey{}
+	mi := &file_mr_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HotKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HotKey) ProtoMessage() {}
+
+func (x *HotKey) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HotKey.ProtoReflect.Descriptor instead.
+func (*HotKey) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *HotKey) GetName() []byte {
+	if x != nil {
+		return x.Name
+	}
+	return nil
+}
+
+func (x *HotKey) GetRecords() int64 {
+	if x != nil {
+		return x.Records
+	}
+	return 0
+}
+
+// A Profile has the worker's CPU time since its last one. It comes before a Report.
+type Profile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Pprof         []byte                 `protobuf:"bytes,1,opt,name=pprof,proto3" json:"pprof,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Profile) Reset() {
+	*x = Profile{}
+	mi := &file_mr_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Profile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Profile) ProtoMessage() {}
+
+func (x *Profile) ProtoReflect() protoreflect.Message {
+	mi := &file_mr_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Profile.ProtoReflect.Descriptor instead.
+func (*Profile) Descriptor() ([]byte, []int) {
+	return file_mr_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Profile) GetPprof() []byte {
+	if x != nil {
+		return x.Pprof
+	}
+	return nil
+}
+
 type TaskId struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Stage         int64                  `protobuf:"varint,1,opt,name=stage,proto3" json:"stage,omitempty"`
@@ -782,7 +958,7 @@ type TaskId struct {
 
 func (x *TaskId) Reset() {
 	*x = TaskId{}
-	mi := &file_mr_proto_msgTypes[7]
+	mi := &file_mr_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -794,7 +970,7 @@ func (x *TaskId) String() string {
 func (*TaskId) ProtoMessage() {}
 
 func (x *TaskId) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[7]
+	mi := &file_mr_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -807,7 +983,7 @@ func (x *TaskId) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskId.ProtoReflect.Descriptor instead.
 func (*TaskId) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{7}
+	return file_mr_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *TaskId) GetStage() int64 {
@@ -844,7 +1020,7 @@ type Assignment struct {
 
 func (x *Assignment) Reset() {
 	*x = Assignment{}
-	mi := &file_mr_proto_msgTypes[8]
+	mi := &file_mr_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -856,7 +1032,7 @@ func (x *Assignment) String() string {
 func (*Assignment) ProtoMessage() {}
 
 func (x *Assignment) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[8]
+	mi := &file_mr_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -869,7 +1045,7 @@ func (x *Assignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
 func (*Assignment) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{8}
+	return file_mr_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Assignment) GetAttempt() string {
@@ -930,7 +1106,7 @@ type Segment struct {
 
 func (x *Segment) Reset() {
 	*x = Segment{}
-	mi := &file_mr_proto_msgTypes[9]
+	mi := &file_mr_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -942,7 +1118,7 @@ func (x *Segment) String() string {
 func (*Segment) ProtoMessage() {}
 
 func (x *Segment) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[9]
+	mi := &file_mr_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -955,7 +1131,7 @@ func (x *Segment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Segment.ProtoReflect.Descriptor instead.
 func (*Segment) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{9}
+	return file_mr_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Segment) GetName() []byte {
@@ -1010,7 +1186,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_mr_proto_msgTypes[10]
+	mi := &file_mr_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1198,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[10]
+	mi := &file_mr_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1211,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{10}
+	return file_mr_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Span) GetFirst() int64 {
@@ -1063,7 +1239,7 @@ type AskGrant struct {
 
 func (x *AskGrant) Reset() {
 	*x = AskGrant{}
-	mi := &file_mr_proto_msgTypes[11]
+	mi := &file_mr_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1075,7 +1251,7 @@ func (x *AskGrant) String() string {
 func (*AskGrant) ProtoMessage() {}
 
 func (x *AskGrant) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[11]
+	mi := &file_mr_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1088,7 +1264,7 @@ func (x *AskGrant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskGrant.ProtoReflect.Descriptor instead.
 func (*AskGrant) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{11}
+	return file_mr_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AskGrant) GetAttempt() string {
@@ -1109,7 +1285,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_mr_proto_msgTypes[12]
+	mi := &file_mr_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1121,7 +1297,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[12]
+	mi := &file_mr_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1134,7 +1310,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{12}
+	return file_mr_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Grant) GetAttempt() string {
@@ -1161,7 +1337,7 @@ type Cancel struct {
 
 func (x *Cancel) Reset() {
 	*x = Cancel{}
-	mi := &file_mr_proto_msgTypes[13]
+	mi := &file_mr_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1173,7 +1349,7 @@ func (x *Cancel) String() string {
 func (*Cancel) ProtoMessage() {}
 
 func (x *Cancel) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[13]
+	mi := &file_mr_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1186,7 +1362,7 @@ func (x *Cancel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cancel.ProtoReflect.Descriptor instead.
 func (*Cancel) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{13}
+	return file_mr_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Cancel) GetAttempt() string {
@@ -1209,7 +1385,7 @@ type Exit struct {
 
 func (x *Exit) Reset() {
 	*x = Exit{}
-	mi := &file_mr_proto_msgTypes[14]
+	mi := &file_mr_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1221,7 +1397,7 @@ func (x *Exit) String() string {
 func (*Exit) ProtoMessage() {}
 
 func (x *Exit) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[14]
+	mi := &file_mr_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1234,7 +1410,7 @@ func (x *Exit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exit.ProtoReflect.Descriptor instead.
 func (*Exit) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{14}
+	return file_mr_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Exit) GetFailure() []byte {
@@ -1266,7 +1442,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_mr_proto_msgTypes[15]
+	mi := &file_mr_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1278,7 +1454,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[15]
+	mi := &file_mr_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1291,7 +1467,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{15}
+	return file_mr_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Report) GetAttempt() string {
@@ -1354,7 +1530,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_mr_proto_msgTypes[16]
+	mi := &file_mr_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1366,7 +1542,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[16]
+	mi := &file_mr_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1379,7 +1555,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{16}
+	return file_mr_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Result) GetShuffles() []*ShuffleFile {
@@ -1422,7 +1598,7 @@ type Written struct {
 
 func (x *Written) Reset() {
 	*x = Written{}
-	mi := &file_mr_proto_msgTypes[17]
+	mi := &file_mr_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1434,7 +1610,7 @@ func (x *Written) String() string {
 func (*Written) ProtoMessage() {}
 
 func (x *Written) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[17]
+	mi := &file_mr_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1447,7 +1623,7 @@ func (x *Written) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Written.ProtoReflect.Descriptor instead.
 func (*Written) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{17}
+	return file_mr_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Written) GetPath() []byte {
@@ -1483,7 +1659,7 @@ type ShuffleFile struct {
 
 func (x *ShuffleFile) Reset() {
 	*x = ShuffleFile{}
-	mi := &file_mr_proto_msgTypes[18]
+	mi := &file_mr_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1495,7 +1671,7 @@ func (x *ShuffleFile) String() string {
 func (*ShuffleFile) ProtoMessage() {}
 
 func (x *ShuffleFile) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[18]
+	mi := &file_mr_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1508,7 +1684,7 @@ func (x *ShuffleFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShuffleFile.ProtoReflect.Descriptor instead.
 func (*ShuffleFile) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{18}
+	return file_mr_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ShuffleFile) GetWritten() *Written {
@@ -1544,7 +1720,7 @@ type OutputFile struct {
 
 func (x *OutputFile) Reset() {
 	*x = OutputFile{}
-	mi := &file_mr_proto_msgTypes[19]
+	mi := &file_mr_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1556,7 +1732,7 @@ func (x *OutputFile) String() string {
 func (*OutputFile) ProtoMessage() {}
 
 func (x *OutputFile) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[19]
+	mi := &file_mr_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1569,7 +1745,7 @@ func (x *OutputFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OutputFile.ProtoReflect.Descriptor instead.
 func (*OutputFile) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{19}
+	return file_mr_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *OutputFile) GetWritten() *Written {
@@ -1601,22 +1777,24 @@ func (x *OutputFile) GetName() []byte {
 }
 
 type Tally struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	RecordsIn     int64                  `protobuf:"varint,1,opt,name=records_in,json=recordsIn,proto3" json:"records_in,omitempty"`
-	BytesIn       int64                  `protobuf:"varint,2,opt,name=bytes_in,json=bytesIn,proto3" json:"bytes_in,omitempty"`
-	RecordsOut    int64                  `protobuf:"varint,3,opt,name=records_out,json=recordsOut,proto3" json:"records_out,omitempty"`
-	BytesOut      int64                  `protobuf:"varint,4,opt,name=bytes_out,json=bytesOut,proto3" json:"bytes_out,omitempty"`
-	Spills        int64                  `protobuf:"varint,5,opt,name=spills,proto3" json:"spills,omitempty"`
-	UnreadInput   int64                  `protobuf:"varint,6,opt,name=unread_input,json=unreadInput,proto3" json:"unread_input,omitempty"`
-	Counters      []*Tally_Counter       `protobuf:"bytes,7,rep,name=counters,proto3" json:"counters,omitempty"`
-	Stderr        []byte                 `protobuf:"bytes,8,opt,name=stderr,proto3" json:"stderr,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	RecordsIn       int64                  `protobuf:"varint,1,opt,name=records_in,json=recordsIn,proto3" json:"records_in,omitempty"`
+	BytesIn         int64                  `protobuf:"varint,2,opt,name=bytes_in,json=bytesIn,proto3" json:"bytes_in,omitempty"`
+	RecordsOut      int64                  `protobuf:"varint,3,opt,name=records_out,json=recordsOut,proto3" json:"records_out,omitempty"`
+	BytesOut        int64                  `protobuf:"varint,4,opt,name=bytes_out,json=bytesOut,proto3" json:"bytes_out,omitempty"`
+	Spills          int64                  `protobuf:"varint,5,opt,name=spills,proto3" json:"spills,omitempty"`
+	UnreadInput     int64                  `protobuf:"varint,6,opt,name=unread_input,json=unreadInput,proto3" json:"unread_input,omitempty"`
+	Counters        []*Tally_Counter       `protobuf:"bytes,7,rep,name=counters,proto3" json:"counters,omitempty"`
+	Stderr          []byte                 `protobuf:"bytes,8,opt,name=stderr,proto3" json:"stderr,omitempty"`
+	NanosInCommands int64                  `protobuf:"varint,9,opt,name=nanos_in_commands,json=nanosInCommands,proto3" json:"nanos_in_commands,omitempty"`
+	HotKeys         []*HotKey              `protobuf:"bytes,10,rep,name=hot_keys,json=hotKeys,proto3" json:"hot_keys,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_mr_proto_msgTypes[20]
+	mi := &file_mr_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1628,7 +1806,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[20]
+	mi := &file_mr_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1641,7 +1819,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{20}
+	return file_mr_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Tally) GetRecordsIn() int64 {
@@ -1700,6 +1878,20 @@ func (x *Tally) GetStderr() []byte {
 	return nil
 }
 
+func (x *Tally) GetNanosInCommands() int64 {
+	if x != nil {
+		return x.NanosInCommands
+	}
+	return 0
+}
+
+func (x *Tally) GetHotKeys() []*HotKey {
+	if x != nil {
+		return x.HotKeys
+	}
+	return nil
+}
+
 type Failure struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Blame   Failure_Blame          `protobuf:"varint,1,opt,name=blame,proto3,enum=quern.mr.v1.Failure_Blame" json:"blame,omitempty"`
@@ -1720,7 +1912,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_mr_proto_msgTypes[21]
+	mi := &file_mr_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1732,7 +1924,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[21]
+	mi := &file_mr_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1745,7 +1937,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{21}
+	return file_mr_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Failure) GetBlame() Failure_Blame {
@@ -1829,7 +2021,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_mr_proto_msgTypes[22]
+	mi := &file_mr_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1841,7 +2033,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[22]
+	mi := &file_mr_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1854,7 +2046,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{22}
+	return file_mr_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Origin) GetTask() *TaskId {
@@ -1880,7 +2072,7 @@ type ListInputsRequest struct {
 
 func (x *ListInputsRequest) Reset() {
 	*x = ListInputsRequest{}
-	mi := &file_mr_proto_msgTypes[23]
+	mi := &file_mr_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1892,7 +2084,7 @@ func (x *ListInputsRequest) String() string {
 func (*ListInputsRequest) ProtoMessage() {}
 
 func (x *ListInputsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[23]
+	mi := &file_mr_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1905,7 +2097,7 @@ func (x *ListInputsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListInputsRequest.ProtoReflect.Descriptor instead.
 func (*ListInputsRequest) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{23}
+	return file_mr_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListInputsRequest) GetStage() int64 {
@@ -1927,7 +2119,7 @@ type InputsPage struct {
 
 func (x *InputsPage) Reset() {
 	*x = InputsPage{}
-	mi := &file_mr_proto_msgTypes[24]
+	mi := &file_mr_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1939,7 +2131,7 @@ func (x *InputsPage) String() string {
 func (*InputsPage) ProtoMessage() {}
 
 func (x *InputsPage) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[24]
+	mi := &file_mr_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1952,7 +2144,7 @@ func (x *InputsPage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputsPage.ProtoReflect.Descriptor instead.
 func (*InputsPage) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{24}
+	return file_mr_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *InputsPage) GetShuffles() []*InputsPage_Shuffle {
@@ -1980,7 +2172,7 @@ type InviteRequest struct {
 
 func (x *InviteRequest) Reset() {
 	*x = InviteRequest{}
-	mi := &file_mr_proto_msgTypes[25]
+	mi := &file_mr_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1992,7 +2184,7 @@ func (x *InviteRequest) String() string {
 func (*InviteRequest) ProtoMessage() {}
 
 func (x *InviteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[25]
+	mi := &file_mr_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2005,7 +2197,7 @@ func (x *InviteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InviteRequest.ProtoReflect.Descriptor instead.
 func (*InviteRequest) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{25}
+	return file_mr_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *InviteRequest) GetProgram() string {
@@ -2041,7 +2233,7 @@ type Invitation struct {
 
 func (x *Invitation) Reset() {
 	*x = Invitation{}
-	mi := &file_mr_proto_msgTypes[26]
+	mi := &file_mr_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2053,7 +2245,7 @@ func (x *Invitation) String() string {
 func (*Invitation) ProtoMessage() {}
 
 func (x *Invitation) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[26]
+	mi := &file_mr_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2066,7 +2258,7 @@ func (x *Invitation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Invitation.ProtoReflect.Descriptor instead.
 func (*Invitation) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{26}
+	return file_mr_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Invitation) GetArgs() [][]byte {
@@ -2129,7 +2321,7 @@ type SideFile struct {
 
 func (x *SideFile) Reset() {
 	*x = SideFile{}
-	mi := &file_mr_proto_msgTypes[27]
+	mi := &file_mr_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2141,7 +2333,7 @@ func (x *SideFile) String() string {
 func (*SideFile) ProtoMessage() {}
 
 func (x *SideFile) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[27]
+	mi := &file_mr_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2154,7 +2346,7 @@ func (x *SideFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SideFile.ProtoReflect.Descriptor instead.
 func (*SideFile) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{27}
+	return file_mr_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *SideFile) GetWritten() *Written {
@@ -2188,7 +2380,7 @@ type NodeMessage struct {
 
 func (x *NodeMessage) Reset() {
 	*x = NodeMessage{}
-	mi := &file_mr_proto_msgTypes[28]
+	mi := &file_mr_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2200,7 +2392,7 @@ func (x *NodeMessage) String() string {
 func (*NodeMessage) ProtoMessage() {}
 
 func (x *NodeMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[28]
+	mi := &file_mr_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2213,7 +2405,7 @@ func (x *NodeMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage.ProtoReflect.Descriptor instead.
 func (*NodeMessage) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{28}
+	return file_mr_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *NodeMessage) GetKind() isNodeMessage_Kind {
@@ -2333,7 +2525,7 @@ type NodeOrder struct {
 
 func (x *NodeOrder) Reset() {
 	*x = NodeOrder{}
-	mi := &file_mr_proto_msgTypes[29]
+	mi := &file_mr_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2345,7 +2537,7 @@ func (x *NodeOrder) String() string {
 func (*NodeOrder) ProtoMessage() {}
 
 func (x *NodeOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[29]
+	mi := &file_mr_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2358,7 +2550,7 @@ func (x *NodeOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder.ProtoReflect.Descriptor instead.
 func (*NodeOrder) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{29}
+	return file_mr_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *NodeOrder) GetKind() isNodeOrder_Kind {
@@ -2461,7 +2653,7 @@ type FetchRequest struct {
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_mr_proto_msgTypes[30]
+	mi := &file_mr_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2473,7 +2665,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[30]
+	mi := &file_mr_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2486,7 +2678,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{30}
+	return file_mr_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FetchRequest) GetFiles() []*FetchRequest_File {
@@ -2551,7 +2743,7 @@ type FetchReply struct {
 
 func (x *FetchReply) Reset() {
 	*x = FetchReply{}
-	mi := &file_mr_proto_msgTypes[31]
+	mi := &file_mr_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2563,7 +2755,7 @@ func (x *FetchReply) String() string {
 func (*FetchReply) ProtoMessage() {}
 
 func (x *FetchReply) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[31]
+	mi := &file_mr_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2576,7 +2768,7 @@ func (x *FetchReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchReply.ProtoReflect.Descriptor instead.
 func (*FetchReply) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{31}
+	return file_mr_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *FetchReply) GetRuns() []*FetchReply_Run {
@@ -2609,7 +2801,7 @@ type ShipRequest struct {
 
 func (x *ShipRequest) Reset() {
 	*x = ShipRequest{}
-	mi := &file_mr_proto_msgTypes[32]
+	mi := &file_mr_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2621,7 +2813,7 @@ func (x *ShipRequest) String() string {
 func (*ShipRequest) ProtoMessage() {}
 
 func (x *ShipRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[32]
+	mi := &file_mr_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2634,7 +2826,7 @@ func (x *ShipRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShipRequest.ProtoReflect.Descriptor instead.
 func (*ShipRequest) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{32}
+	return file_mr_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ShipRequest) GetPath() []byte {
@@ -2653,7 +2845,7 @@ type ShipReply struct {
 
 func (x *ShipReply) Reset() {
 	*x = ShipReply{}
-	mi := &file_mr_proto_msgTypes[33]
+	mi := &file_mr_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2665,7 +2857,7 @@ func (x *ShipReply) String() string {
 func (*ShipReply) ProtoMessage() {}
 
 func (x *ShipReply) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[33]
+	mi := &file_mr_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2678,7 +2870,7 @@ func (x *ShipReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShipReply.ProtoReflect.Descriptor instead.
 func (*ShipReply) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{33}
+	return file_mr_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ShipReply) GetData() []byte {
@@ -2698,7 +2890,7 @@ type Tally_Counter struct {
 
 func (x *Tally_Counter) Reset() {
 	*x = Tally_Counter{}
-	mi := &file_mr_proto_msgTypes[34]
+	mi := &file_mr_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2710,7 +2902,7 @@ func (x *Tally_Counter) String() string {
 func (*Tally_Counter) ProtoMessage() {}
 
 func (x *Tally_Counter) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[34]
+	mi := &file_mr_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2723,7 +2915,7 @@ func (x *Tally_Counter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally_Counter.ProtoReflect.Descriptor instead.
 func (*Tally_Counter) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{20, 0}
+	return file_mr_proto_rawDescGZIP(), []int{22, 0}
 }
 
 func (x *Tally_Counter) GetName() []byte {
@@ -2753,7 +2945,7 @@ type InputsPage_Shuffle struct {
 
 func (x *InputsPage_Shuffle) Reset() {
 	*x = InputsPage_Shuffle{}
-	mi := &file_mr_proto_msgTypes[35]
+	mi := &file_mr_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2765,7 +2957,7 @@ func (x *InputsPage_Shuffle) String() string {
 func (*InputsPage_Shuffle) ProtoMessage() {}
 
 func (x *InputsPage_Shuffle) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[35]
+	mi := &file_mr_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2778,7 +2970,7 @@ func (x *InputsPage_Shuffle) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputsPage_Shuffle.ProtoReflect.Descriptor instead.
 func (*InputsPage_Shuffle) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{24, 0}
+	return file_mr_proto_rawDescGZIP(), []int{26, 0}
 }
 
 func (x *InputsPage_Shuffle) GetOrigin() *Origin {
@@ -2819,7 +3011,7 @@ type NodeMessage_Enlist struct {
 
 func (x *NodeMessage_Enlist) Reset() {
 	*x = NodeMessage_Enlist{}
-	mi := &file_mr_proto_msgTypes[36]
+	mi := &file_mr_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2831,7 +3023,7 @@ func (x *NodeMessage_Enlist) String() string {
 func (*NodeMessage_Enlist) ProtoMessage() {}
 
 func (x *NodeMessage_Enlist) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[36]
+	mi := &file_mr_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2844,7 +3036,7 @@ func (x *NodeMessage_Enlist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Enlist.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Enlist) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{28, 0}
+	return file_mr_proto_rawDescGZIP(), []int{30, 0}
 }
 
 func (x *NodeMessage_Enlist) GetGuest() *NodeMessage_Guest {
@@ -2869,7 +3061,7 @@ type NodeMessage_Guest struct {
 
 func (x *NodeMessage_Guest) Reset() {
 	*x = NodeMessage_Guest{}
-	mi := &file_mr_proto_msgTypes[37]
+	mi := &file_mr_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2881,7 +3073,7 @@ func (x *NodeMessage_Guest) String() string {
 func (*NodeMessage_Guest) ProtoMessage() {}
 
 func (x *NodeMessage_Guest) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[37]
+	mi := &file_mr_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2894,7 +3086,7 @@ func (x *NodeMessage_Guest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Guest.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Guest) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{28, 1}
+	return file_mr_proto_rawDescGZIP(), []int{30, 1}
 }
 
 func (x *NodeMessage_Guest) GetHost() string {
@@ -2943,7 +3135,7 @@ type NodeMessage_Decline struct {
 
 func (x *NodeMessage_Decline) Reset() {
 	*x = NodeMessage_Decline{}
-	mi := &file_mr_proto_msgTypes[38]
+	mi := &file_mr_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2955,7 +3147,7 @@ func (x *NodeMessage_Decline) String() string {
 func (*NodeMessage_Decline) ProtoMessage() {}
 
 func (x *NodeMessage_Decline) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[38]
+	mi := &file_mr_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2968,7 +3160,7 @@ func (x *NodeMessage_Decline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Decline.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Decline) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{28, 2}
+	return file_mr_proto_rawDescGZIP(), []int{30, 2}
 }
 
 func (x *NodeMessage_Decline) GetHost() string {
@@ -2995,7 +3187,7 @@ type NodeMessage_Holding struct {
 
 func (x *NodeMessage_Holding) Reset() {
 	*x = NodeMessage_Holding{}
-	mi := &file_mr_proto_msgTypes[39]
+	mi := &file_mr_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3007,7 +3199,7 @@ func (x *NodeMessage_Holding) String() string {
 func (*NodeMessage_Holding) ProtoMessage() {}
 
 func (x *NodeMessage_Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[39]
+	mi := &file_mr_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3020,7 +3212,7 @@ func (x *NodeMessage_Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Holding.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Holding) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{28, 3}
+	return file_mr_proto_rawDescGZIP(), []int{30, 3}
 }
 
 func (x *NodeMessage_Holding) GetPaths() [][]byte {
@@ -3039,7 +3231,7 @@ type NodeMessage_Alive struct {
 
 func (x *NodeMessage_Alive) Reset() {
 	*x = NodeMessage_Alive{}
-	mi := &file_mr_proto_msgTypes[40]
+	mi := &file_mr_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3051,7 +3243,7 @@ func (x *NodeMessage_Alive) String() string {
 func (*NodeMessage_Alive) ProtoMessage() {}
 
 func (x *NodeMessage_Alive) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[40]
+	mi := &file_mr_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3064,7 +3256,7 @@ func (x *NodeMessage_Alive) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Alive.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Alive) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{28, 4}
+	return file_mr_proto_rawDescGZIP(), []int{30, 4}
 }
 
 // A worker has been started, and should soon say Hello.
@@ -3077,7 +3269,7 @@ type NodeMessage_Started struct {
 
 func (x *NodeMessage_Started) Reset() {
 	*x = NodeMessage_Started{}
-	mi := &file_mr_proto_msgTypes[41]
+	mi := &file_mr_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3089,7 +3281,7 @@ func (x *NodeMessage_Started) String() string {
 func (*NodeMessage_Started) ProtoMessage() {}
 
 func (x *NodeMessage_Started) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[41]
+	mi := &file_mr_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3102,7 +3294,7 @@ func (x *NodeMessage_Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Started.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Started) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{28, 5}
+	return file_mr_proto_rawDescGZIP(), []int{30, 5}
 }
 
 func (x *NodeMessage_Started) GetNumber() int64 {
@@ -3123,7 +3315,7 @@ type NodeMessage_Exited struct {
 
 func (x *NodeMessage_Exited) Reset() {
 	*x = NodeMessage_Exited{}
-	mi := &file_mr_proto_msgTypes[42]
+	mi := &file_mr_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3135,7 +3327,7 @@ func (x *NodeMessage_Exited) String() string {
 func (*NodeMessage_Exited) ProtoMessage() {}
 
 func (x *NodeMessage_Exited) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[42]
+	mi := &file_mr_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3148,7 +3340,7 @@ func (x *NodeMessage_Exited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMessage_Exited.ProtoReflect.Descriptor instead.
 func (*NodeMessage_Exited) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{28, 6}
+	return file_mr_proto_rawDescGZIP(), []int{30, 6}
 }
 
 func (x *NodeMessage_Exited) GetNumber() int64 {
@@ -3174,7 +3366,7 @@ type NodeOrder_NodeWelcome struct {
 
 func (x *NodeOrder_NodeWelcome) Reset() {
 	*x = NodeOrder_NodeWelcome{}
-	mi := &file_mr_proto_msgTypes[43]
+	mi := &file_mr_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3186,7 +3378,7 @@ func (x *NodeOrder_NodeWelcome) String() string {
 func (*NodeOrder_NodeWelcome) ProtoMessage() {}
 
 func (x *NodeOrder_NodeWelcome) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[43]
+	mi := &file_mr_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3199,7 +3391,7 @@ func (x *NodeOrder_NodeWelcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder_NodeWelcome.ProtoReflect.Descriptor instead.
 func (*NodeOrder_NodeWelcome) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{29, 0}
+	return file_mr_proto_rawDescGZIP(), []int{31, 0}
 }
 
 func (x *NodeOrder_NodeWelcome) GetNode() int64 {
@@ -3219,7 +3411,7 @@ type NodeOrder_Kill struct {
 
 func (x *NodeOrder_Kill) Reset() {
 	*x = NodeOrder_Kill{}
-	mi := &file_mr_proto_msgTypes[44]
+	mi := &file_mr_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3231,7 +3423,7 @@ func (x *NodeOrder_Kill) String() string {
 func (*NodeOrder_Kill) ProtoMessage() {}
 
 func (x *NodeOrder_Kill) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[44]
+	mi := &file_mr_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3244,7 +3436,7 @@ func (x *NodeOrder_Kill) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder_Kill.ProtoReflect.Descriptor instead.
 func (*NodeOrder_Kill) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{29, 1}
+	return file_mr_proto_rawDescGZIP(), []int{31, 1}
 }
 
 func (x *NodeOrder_Kill) GetNumber() int64 {
@@ -3264,7 +3456,7 @@ type NodeOrder_Delete struct {
 
 func (x *NodeOrder_Delete) Reset() {
 	*x = NodeOrder_Delete{}
-	mi := &file_mr_proto_msgTypes[45]
+	mi := &file_mr_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3276,7 +3468,7 @@ func (x *NodeOrder_Delete) String() string {
 func (*NodeOrder_Delete) ProtoMessage() {}
 
 func (x *NodeOrder_Delete) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[45]
+	mi := &file_mr_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3289,7 +3481,7 @@ func (x *NodeOrder_Delete) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder_Delete.ProtoReflect.Descriptor instead.
 func (*NodeOrder_Delete) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{29, 2}
+	return file_mr_proto_rawDescGZIP(), []int{31, 2}
 }
 
 func (x *NodeOrder_Delete) GetPaths() [][]byte {
@@ -3309,7 +3501,7 @@ type NodeOrder_Dismiss struct {
 
 func (x *NodeOrder_Dismiss) Reset() {
 	*x = NodeOrder_Dismiss{}
-	mi := &file_mr_proto_msgTypes[46]
+	mi := &file_mr_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3321,7 +3513,7 @@ func (x *NodeOrder_Dismiss) String() string {
 func (*NodeOrder_Dismiss) ProtoMessage() {}
 
 func (x *NodeOrder_Dismiss) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[46]
+	mi := &file_mr_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3334,7 +3526,7 @@ func (x *NodeOrder_Dismiss) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeOrder_Dismiss.ProtoReflect.Descriptor instead.
 func (*NodeOrder_Dismiss) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{29, 3}
+	return file_mr_proto_rawDescGZIP(), []int{31, 3}
 }
 
 func (x *NodeOrder_Dismiss) GetCause() []byte {
@@ -3354,7 +3546,7 @@ type FetchRequest_File struct {
 
 func (x *FetchRequest_File) Reset() {
 	*x = FetchRequest_File{}
-	mi := &file_mr_proto_msgTypes[47]
+	mi := &file_mr_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3366,7 +3558,7 @@ func (x *FetchRequest_File) String() string {
 func (*FetchRequest_File) ProtoMessage() {}
 
 func (x *FetchRequest_File) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[47]
+	mi := &file_mr_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3379,7 +3571,7 @@ func (x *FetchRequest_File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest_File.ProtoReflect.Descriptor instead.
 func (*FetchRequest_File) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{30, 0}
+	return file_mr_proto_rawDescGZIP(), []int{32, 0}
 }
 
 func (x *FetchRequest_File) GetPath() []byte {
@@ -3407,7 +3599,7 @@ type FetchRequest_Range struct {
 
 func (x *FetchRequest_Range) Reset() {
 	*x = FetchRequest_Range{}
-	mi := &file_mr_proto_msgTypes[48]
+	mi := &file_mr_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3419,7 +3611,7 @@ func (x *FetchRequest_Range) String() string {
 func (*FetchRequest_Range) ProtoMessage() {}
 
 func (x *FetchRequest_Range) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[48]
+	mi := &file_mr_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3432,7 +3624,7 @@ func (x *FetchRequest_Range) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest_Range.ProtoReflect.Descriptor instead.
 func (*FetchRequest_Range) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{30, 1}
+	return file_mr_proto_rawDescGZIP(), []int{32, 1}
 }
 
 func (x *FetchRequest_Range) GetFrom() []byte {
@@ -3460,7 +3652,7 @@ type FetchReply_Run struct {
 
 func (x *FetchReply_Run) Reset() {
 	*x = FetchReply_Run{}
-	mi := &file_mr_proto_msgTypes[49]
+	mi := &file_mr_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3472,7 +3664,7 @@ func (x *FetchReply_Run) String() string {
 func (*FetchReply_Run) ProtoMessage() {}
 
 func (x *FetchReply_Run) ProtoReflect() protoreflect.Message {
-	mi := &file_mr_proto_msgTypes[49]
+	mi := &file_mr_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3485,7 +3677,7 @@ func (x *FetchReply_Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchReply_Run.ProtoReflect.Descriptor instead.
 func (*FetchReply_Run) Descriptor() ([]byte, []int) {
-	return file_mr_proto_rawDescGZIP(), []int{31, 0}
+	return file_mr_proto_rawDescGZIP(), []int{33, 0}
 }
 
 func (x *FetchReply_Run) GetLength() int64 {
@@ -3506,13 +3698,14 @@ var File_mr_proto protoreflect.FileDescriptor
 
 const file_mr_proto_rawDesc = "" +
 	"\n" +
-	"\bmr.proto\x12\vquern.mr.v1\"\x86\x02\n" +
+	"\bmr.proto\x12\vquern.mr.v1\"\xb8\x02\n" +
 	"\rWorkerMessage\x12*\n" +
 	"\x05hello\x18\x01 \x01(\v2\x12.quern.mr.v1.HelloH\x00R\x05hello\x12$\n" +
 	"\x03ask\x18\x02 \x01(\v2\x10.quern.mr.v1.AskH\x00R\x03ask\x126\n" +
 	"\theartbeat\x18\x03 \x01(\v2\x16.quern.mr.v1.HeartbeatH\x00R\theartbeat\x124\n" +
 	"\task_grant\x18\x04 \x01(\v2\x15.quern.mr.v1.AskGrantH\x00R\baskGrant\x12-\n" +
-	"\x06report\x18\x05 \x01(\v2\x13.quern.mr.v1.ReportH\x00R\x06reportB\x06\n" +
+	"\x06report\x18\x05 \x01(\v2\x13.quern.mr.v1.ReportH\x00R\x06report\x120\n" +
+	"\aprofile\x18\x06 \x01(\v2\x14.quern.mr.v1.ProfileH\x00R\aprofileB\x06\n" +
 	"\x04kind\"\x86\x02\n" +
 	"\vWorkerOrder\x120\n" +
 	"\awelcome\x18\x01 \x01(\v2\x14.quern.mr.v1.WelcomeH\x00R\awelcome\x129\n" +
@@ -3531,7 +3724,7 @@ const file_mr_proto_rawDesc = "" +
 	"\n" +
 	"WorkerName\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x03R\x04node\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\x03R\x06number\"\x8c\x03\n" +
+	"\x06number\x18\x02 \x01(\x03R\x06number\"\xa6\x03\n" +
 	"\aWelcome\x12\x1f\n" +
 	"\vwork_folder\x18\x01 \x01(\fR\n" +
 	"workFolder\x12%\n" +
@@ -3545,11 +3738,27 @@ const file_mr_proto_rawDesc = "" +
 	"\x10compress_shuffle\x18\b \x01(\bR\x0fcompressShuffle\x12\x1c\n" +
 	"\tpublishes\x18\t \x01(\bR\tpublishes\x12&\n" +
 	"\fnode_address\x18\n" +
-	" \x01(\tH\x00R\vnodeAddress\x88\x01\x01B\x0f\n" +
+	" \x01(\tH\x00R\vnodeAddress\x88\x01\x01\x12\x18\n" +
+	"\aprofile\x18\v \x01(\bR\aprofileB\x0f\n" +
 	"\r_node_address\"\x05\n" +
-	"\x03Ask\"'\n" +
+	"\x03Ask\"\xf4\x01\n" +
 	"\tHeartbeat\x12\x1a\n" +
-	"\bprogress\x18\x01 \x01(\x03R\bprogress\"4\n" +
+	"\bprogress\x18\x01 \x01(\x03R\bprogress\x12\x1d\n" +
+	"\aattempt\x18\x02 \x01(\tH\x00R\aattempt\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"bytes_done\x18\x03 \x01(\x03R\tbytesDone\x12\x1f\n" +
+	"\vbytes_total\x18\x04 \x01(\x03R\n" +
+	"bytesTotal\x12\x18\n" +
+	"\arecords\x18\x05 \x01(\x03R\arecords\x12.\n" +
+	"\bhot_keys\x18\x06 \x03(\v2\x13.quern.mr.v1.HotKeyR\ahotKeys\x12\x16\n" +
+	"\x06status\x18\a \x01(\fR\x06statusB\n" +
+	"\n" +
+	"\b_attempt\"6\n" +
+	"\x06HotKey\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\fR\x04name\x12\x18\n" +
+	"\arecords\x18\x02 \x01(\x03R\arecords\"\x1f\n" +
+	"\aProfile\x12\x14\n" +
+	"\x05pprof\x18\x01 \x01(\fR\x05pprof\"4\n" +
 	"\x06TaskId\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\x03R\x05stage\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x03R\x05index\"\xdf\x01\n" +
@@ -3612,7 +3821,7 @@ const file_mr_proto_rawDesc = "" +
 	"\tKIND_PART\x10\x01\x12\x0e\n" +
 	"\n" +
 	"KIND_EXTRA\x10\x02\x12\x18\n" +
-	"\x14KIND_SKIPPED_RECORDS\x10\x03\"\xbf\x02\n" +
+	"\x14KIND_SKIPPED_RECORDS\x10\x03\"\x9b\x03\n" +
 	"\x05Tally\x12\x1d\n" +
 	"\n" +
 	"records_in\x18\x01 \x01(\x03R\trecordsIn\x12\x19\n" +
@@ -3623,7 +3832,10 @@ const file_mr_proto_rawDesc = "" +
 	"\x06spills\x18\x05 \x01(\x03R\x06spills\x12!\n" +
 	"\funread_input\x18\x06 \x01(\x03R\vunreadInput\x126\n" +
 	"\bcounters\x18\a \x03(\v2\x1a.quern.mr.v1.Tally.CounterR\bcounters\x12\x16\n" +
-	"\x06stderr\x18\b \x01(\fR\x06stderr\x1a3\n" +
+	"\x06stderr\x18\b \x01(\fR\x06stderr\x12*\n" +
+	"\x11nanos_in_commands\x18\t \x01(\x03R\x0fnanosInCommands\x12.\n" +
+	"\bhot_keys\x18\n" +
+	" \x03(\v2\x13.quern.mr.v1.HotKeyR\ahotKeys\x1a3\n" +
 	"\aCounter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value\"\xcc\x03\n" +
@@ -3781,7 +3993,7 @@ func file_mr_proto_rawDescGZIP() []byte {
 }
 
 var file_mr_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_mr_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
+var file_mr_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
 var file_mr_proto_goTypes = []any{
 	(Compression)(0),              // 0: quern.mr.v1.Compression
 	(OutputFile_Kind)(0),          // 1: quern.mr.v1.OutputFile.Kind
@@ -3793,116 +4005,121 @@ var file_mr_proto_goTypes = []any{
 	(*Welcome)(nil),               // 7: quern.mr.v1.Welcome
 	(*Ask)(nil),                   // 8: quern.mr.v1.Ask
 	(*Heartbeat)(nil),             // 9: quern.mr.v1.Heartbeat
-	(*TaskId)(nil),                // 10: quern.mr.v1.TaskId
-	(*Assignment)(nil),            // 11: quern.mr.v1.Assignment
-	(*Segment)(nil),               // 12: quern.mr.v1.Segment
-	(*Span)(nil),                  // 13: quern.mr.v1.Span
-	(*AskGrant)(nil),              // 14: quern.mr.v1.AskGrant
-	(*Grant)(nil),                 // 15: quern.mr.v1.Grant
-	(*Cancel)(nil),                // 16: quern.mr.v1.Cancel
-	(*Exit)(nil),                  // 17: quern.mr.v1.Exit
-	(*Report)(nil),                // 18: quern.mr.v1.Report
-	(*Result)(nil),                // 19: quern.mr.v1.Result
-	(*Written)(nil),               // 20: quern.mr.v1.Written
-	(*ShuffleFile)(nil),           // 21: quern.mr.v1.ShuffleFile
-	(*OutputFile)(nil),            // 22: quern.mr.v1.OutputFile
-	(*Tally)(nil),                 // 23: quern.mr.v1.Tally
-	(*Failure)(nil),               // 24: quern.mr.v1.Failure
-	(*Origin)(nil),                // 25: quern.mr.v1.Origin
-	(*ListInputsRequest)(nil),     // 26: quern.mr.v1.ListInputsRequest
-	(*InputsPage)(nil),            // 27: quern.mr.v1.InputsPage
-	(*InviteRequest)(nil),         // 28: quern.mr.v1.InviteRequest
-	(*Invitation)(nil),            // 29: quern.mr.v1.Invitation
-	(*SideFile)(nil),              // 30: quern.mr.v1.SideFile
-	(*NodeMessage)(nil),           // 31: quern.mr.v1.NodeMessage
-	(*NodeOrder)(nil),             // 32: quern.mr.v1.NodeOrder
-	(*FetchRequest)(nil),          // 33: quern.mr.v1.FetchRequest
-	(*FetchReply)(nil),            // 34: quern.mr.v1.FetchReply
-	(*ShipRequest)(nil),           // 35: quern.mr.v1.ShipRequest
-	(*ShipReply)(nil),             // 36: quern.mr.v1.ShipReply
-	(*Tally_Counter)(nil),         // 37: quern.mr.v1.Tally.Counter
-	(*InputsPage_Shuffle)(nil),    // 38: quern.mr.v1.InputsPage.Shuffle
-	(*NodeMessage_Enlist)(nil),    // 39: quern.mr.v1.NodeMessage.Enlist
-	(*NodeMessage_Guest)(nil),     // 40: quern.mr.v1.NodeMessage.Guest
-	(*NodeMessage_Decline)(nil),   // 41: quern.mr.v1.NodeMessage.Decline
-	(*NodeMessage_Holding)(nil),   // 42: quern.mr.v1.NodeMessage.Holding
-	(*NodeMessage_Alive)(nil),     // 43: quern.mr.v1.NodeMessage.Alive
-	(*NodeMessage_Started)(nil),   // 44: quern.mr.v1.NodeMessage.Started
-	(*NodeMessage_Exited)(nil),    // 45: quern.mr.v1.NodeMessage.Exited
-	(*NodeOrder_NodeWelcome)(nil), // 46: quern.mr.v1.NodeOrder.NodeWelcome
-	(*NodeOrder_Kill)(nil),        // 47: quern.mr.v1.NodeOrder.Kill
-	(*NodeOrder_Delete)(nil),      // 48: quern.mr.v1.NodeOrder.Delete
-	(*NodeOrder_Dismiss)(nil),     // 49: quern.mr.v1.NodeOrder.Dismiss
-	(*FetchRequest_File)(nil),     // 50: quern.mr.v1.FetchRequest.File
-	(*FetchRequest_Range)(nil),    // 51: quern.mr.v1.FetchRequest.Range
-	(*FetchReply_Run)(nil),        // 52: quern.mr.v1.FetchReply.Run
+	(*HotKey)(nil),                // 10: quern.mr.v1.HotKey
+	(*Profile)(nil),               // 11: quern.mr.v1.Profile
+	(*TaskId)(nil),                // 12: quern.mr.v1.TaskId
+	(*Assignment)(nil),            // 13: quern.mr.v1.Assignment
+	(*Segment)(nil),               // 14: quern.mr.v1.Segment
+	(*Span)(nil),                  // 15: quern.mr.v1.Span
+	(*AskGrant)(nil),              // 16: quern.mr.v1.AskGrant
+	(*Grant)(nil),                 // 17: quern.mr.v1.Grant
+	(*Cancel)(nil),                // 18: quern.mr.v1.Cancel
+	(*Exit)(nil),                  // 19: quern.mr.v1.Exit
+	(*Report)(nil),                // 20: quern.mr.v1.Report
+	(*Result)(nil),                // 21: quern.mr.v1.Result
+	(*Written)(nil),               // 22: quern.mr.v1.Written
+	(*ShuffleFile)(nil),           // 23: quern.mr.v1.ShuffleFile
+	(*OutputFile)(nil),            // 24: quern.mr.v1.OutputFile
+	(*Tally)(nil),                 // 25: quern.mr.v1.Tally
+	(*Failure)(nil),               // 26: quern.mr.v1.Failure
+	(*Origin)(nil),                // 27: quern.mr.v1.Origin
+	(*ListInputsRequest)(nil),     // 28: quern.mr.v1.ListInputsRequest
+	(*InputsPage)(nil),            // 29: quern.mr.v1.InputsPage
+	(*InviteRequest)(nil),         // 30: quern.mr.v1.InviteRequest
+	(*Invitation)(nil),            // 31: quern.mr.v1.Invitation
+	(*SideFile)(nil),              // 32: quern.mr.v1.SideFile
+	(*NodeMessage)(nil),           // 33: quern.mr.v1.NodeMessage
+	(*NodeOrder)(nil),             // 34: quern.mr.v1.NodeOrder
+	(*FetchRequest)(nil),          // 35: quern.mr.v1.FetchRequest
+	(*FetchReply)(nil),            // 36: quern.mr.v1.FetchReply
+	(*ShipRequest)(nil),           // 37: quern.mr.v1.ShipRequest
+	(*ShipReply)(nil),             // 38: quern.mr.v1.ShipReply
+	(*Tally_Counter)(nil),         // 39: quern.mr.v1.Tally.Counter
+	(*InputsPage_Shuffle)(nil),    // 40: quern.mr.v1.InputsPage.Shuffle
+	(*NodeMessage_Enlist)(nil),    // 41: quern.mr.v1.NodeMessage.Enlist
+	(*NodeMessage_Guest)(nil),     // 42: quern.mr.v1.NodeMessage.Guest
+	(*NodeMessage_Decline)(nil),   // 43: quern.mr.v1.NodeMessage.Decline
+	(*NodeMessage_Holding)(nil),   // 44: quern.mr.v1.NodeMessage.Holding
+	(*NodeMessage_Alive)(nil),     // 45: quern.mr.v1.NodeMessage.Alive
+	(*NodeMessage_Started)(nil),   // 46: quern.mr.v1.NodeMessage.Started
+	(*NodeMessage_Exited)(nil),    // 47: quern.mr.v1.NodeMessage.Exited
+	(*NodeOrder_NodeWelcome)(nil), // 48: quern.mr.v1.NodeOrder.NodeWelcome
+	(*NodeOrder_Kill)(nil),        // 49: quern.mr.v1.NodeOrder.Kill
+	(*NodeOrder_Delete)(nil),      // 50: quern.mr.v1.NodeOrder.Delete
+	(*NodeOrder_Dismiss)(nil),     // 51: quern.mr.v1.NodeOrder.Dismiss
+	(*FetchRequest_File)(nil),     // 52: quern.mr.v1.FetchRequest.File
+	(*FetchRequest_Range)(nil),    // 53: quern.mr.v1.FetchRequest.Range
+	(*FetchReply_Run)(nil),        // 54: quern.mr.v1.FetchReply.Run
 }
 var file_mr_proto_depIdxs = []int32{
 	5,  // 0: quern.mr.v1.WorkerMessage.hello:type_name -> quern.mr.v1.Hello
 	8,  // 1: quern.mr.v1.WorkerMessage.ask:type_name -> quern.mr.v1.Ask
 	9,  // 2: quern.mr.v1.WorkerMessage.heartbeat:type_name -> quern.mr.v1.Heartbeat
-	14, // 3: quern.mr.v1.WorkerMessage.ask_grant:type_name -> quern.mr.v1.AskGrant
-	18, // 4: quern.mr.v1.WorkerMessage.report:type_name -> quern.mr.v1.Report
-	7,  // 5: quern.mr.v1.WorkerOrder.welcome:type_name -> quern.mr.v1.Welcome
-	11, // 6: quern.mr.v1.WorkerOrder.assignment:type_name -> quern.mr.v1.Assignment
-	15, // 7: quern.mr.v1.WorkerOrder.grant:type_name -> quern.mr.v1.Grant
-	16, // 8: quern.mr.v1.WorkerOrder.cancel:type_name -> quern.mr.v1.Cancel
-	17, // 9: quern.mr.v1.WorkerOrder.exit:type_name -> quern.mr.v1.Exit
-	6,  // 10: quern.mr.v1.Hello.name:type_name -> quern.mr.v1.WorkerName
-	0,  // 11: quern.mr.v1.Welcome.compression:type_name -> quern.mr.v1.Compression
-	10, // 12: quern.mr.v1.Assignment.task:type_name -> quern.mr.v1.TaskId
-	12, // 13: quern.mr.v1.Assignment.split:type_name -> quern.mr.v1.Segment
-	13, // 14: quern.mr.v1.Assignment.trial:type_name -> quern.mr.v1.Span
-	19, // 15: quern.mr.v1.Report.result:type_name -> quern.mr.v1.Result
-	24, // 16: quern.mr.v1.Report.failure:type_name -> quern.mr.v1.Failure
-	21, // 17: quern.mr.v1.Result.shuffles:type_name -> quern.mr.v1.ShuffleFile
-	22, // 18: quern.mr.v1.Result.files:type_name -> quern.mr.v1.OutputFile
-	23, // 19: quern.mr.v1.Result.tally:type_name -> quern.mr.v1.Tally
-	20, // 20: quern.mr.v1.ShuffleFile.written:type_name -> quern.mr.v1.Written
-	20, // 21: quern.mr.v1.OutputFile.written:type_name -> quern.mr.v1.Written
-	1,  // 22: quern.mr.v1.OutputFile.kind:type_name -> quern.mr.v1.OutputFile.Kind
-	37, // 23: quern.mr.v1.Tally.counters:type_name -> quern.mr.v1.Tally.Counter
-	2,  // 24: quern.mr.v1.Failure.blame:type_name -> quern.mr.v1.Failure.Blame
-	25, // 25: quern.mr.v1.Failure.missing:type_name -> quern.mr.v1.Origin
-	10, // 26: quern.mr.v1.Origin.task:type_name -> quern.mr.v1.TaskId
-	38, // 27: quern.mr.v1.InputsPage.shuffles:type_name -> quern.mr.v1.InputsPage.Shuffle
-	12, // 28: quern.mr.v1.Invitation.inputs:type_name -> quern.mr.v1.Segment
-	30, // 29: quern.mr.v1.Invitation.side_files:type_name -> quern.mr.v1.SideFile
-	20, // 30: quern.mr.v1.SideFile.written:type_name -> quern.mr.v1.Written
-	44, // 31: quern.mr.v1.NodeMessage.started:type_name -> quern.mr.v1.NodeMessage.Started
-	45, // 32: quern.mr.v1.NodeMessage.exited:type_name -> quern.mr.v1.NodeMessage.Exited
-	39, // 33: quern.mr.v1.NodeMessage.enlist:type_name -> quern.mr.v1.NodeMessage.Enlist
-	41, // 34: quern.mr.v1.NodeMessage.decline:type_name -> quern.mr.v1.NodeMessage.Decline
-	42, // 35: quern.mr.v1.NodeMessage.holding:type_name -> quern.mr.v1.NodeMessage.Holding
-	43, // 36: quern.mr.v1.NodeMessage.alive:type_name -> quern.mr.v1.NodeMessage.Alive
-	46, // 37: quern.mr.v1.NodeOrder.welcome:type_name -> quern.mr.v1.NodeOrder.NodeWelcome
-	47, // 38: quern.mr.v1.NodeOrder.kill:type_name -> quern.mr.v1.NodeOrder.Kill
-	48, // 39: quern.mr.v1.NodeOrder.delete:type_name -> quern.mr.v1.NodeOrder.Delete
-	17, // 40: quern.mr.v1.NodeOrder.exit:type_name -> quern.mr.v1.Exit
-	49, // 41: quern.mr.v1.NodeOrder.dismiss:type_name -> quern.mr.v1.NodeOrder.Dismiss
-	50, // 42: quern.mr.v1.FetchRequest.files:type_name -> quern.mr.v1.FetchRequest.File
-	51, // 43: quern.mr.v1.FetchRequest.range:type_name -> quern.mr.v1.FetchRequest.Range
-	52, // 44: quern.mr.v1.FetchReply.runs:type_name -> quern.mr.v1.FetchReply.Run
-	25, // 45: quern.mr.v1.InputsPage.Shuffle.origin:type_name -> quern.mr.v1.Origin
-	40, // 46: quern.mr.v1.NodeMessage.Enlist.guest:type_name -> quern.mr.v1.NodeMessage.Guest
-	24, // 47: quern.mr.v1.NodeMessage.Exited.cause:type_name -> quern.mr.v1.Failure
-	3,  // 48: quern.mr.v1.Coordinator.Work:input_type -> quern.mr.v1.WorkerMessage
-	26, // 49: quern.mr.v1.Coordinator.ListInputs:input_type -> quern.mr.v1.ListInputsRequest
-	28, // 50: quern.mr.v1.Coordinator.Invite:input_type -> quern.mr.v1.InviteRequest
-	31, // 51: quern.mr.v1.Coordinator.Supervise:input_type -> quern.mr.v1.NodeMessage
-	33, // 52: quern.mr.v1.Files.Fetch:input_type -> quern.mr.v1.FetchRequest
-	35, // 53: quern.mr.v1.Files.Ship:input_type -> quern.mr.v1.ShipRequest
-	4,  // 54: quern.mr.v1.Coordinator.Work:output_type -> quern.mr.v1.WorkerOrder
-	27, // 55: quern.mr.v1.Coordinator.ListInputs:output_type -> quern.mr.v1.InputsPage
-	29, // 56: quern.mr.v1.Coordinator.Invite:output_type -> quern.mr.v1.Invitation
-	32, // 57: quern.mr.v1.Coordinator.Supervise:output_type -> quern.mr.v1.NodeOrder
-	34, // 58: quern.mr.v1.Files.Fetch:output_type -> quern.mr.v1.FetchReply
-	36, // 59: quern.mr.v1.Files.Ship:output_type -> quern.mr.v1.ShipReply
-	54, // [54:60] is the sub-list for method output_type
-	48, // [48:54] is the sub-list for method input_type
-	48, // [48:48] is the sub-list for extension type_name
-	48, // [48:48] is the sub-list for extension extendee
-	0,  // [0:48] is the sub-list for field type_name
+	16, // 3: quern.mr.v1.WorkerMessage.ask_grant:type_name -> quern.mr.v1.AskGrant
+	20, // 4: quern.mr.v1.WorkerMessage.report:type_name -> quern.mr.v1.Report
+	11, // 5: quern.mr.v1.WorkerMessage.profile:type_name -> quern.mr.v1.Profile
+	7,  // 6: quern.mr.v1.WorkerOrder.welcome:type_name -> quern.mr.v1.Welcome
+	13, // 7: quern.mr.v1.WorkerOrder.assignment:type_name -> quern.mr.v1.Assignment
+	17, // 8: quern.mr.v1.WorkerOrder.grant:type_name -> quern.mr.v1.Grant
+	18, // 9: quern.mr.v1.WorkerOrder.cancel:type_name -> quern.mr.v1.Cancel
+	19, // 10: quern.mr.v1.WorkerOrder.exit:type_name -> quern.mr.v1.Exit
+	6,  // 11: quern.mr.v1.Hello.name:type_name -> quern.mr.v1.WorkerName
+	0,  // 12: quern.mr.v1.Welcome.compression:type_name -> quern.mr.v1.Compression
+	10, // 13: quern.mr.v1.Heartbeat.hot_keys:type_name -> quern.mr.v1.HotKey
+	12, // 14: quern.mr.v1.Assignment.task:type_name -> quern.mr.v1.TaskId
+	14, // 15: quern.mr.v1.Assignment.split:type_name -> quern.mr.v1.Segment
+	15, // 16: quern.mr.v1.Assignment.trial:type_name -> quern.mr.v1.Span
+	21, // 17: quern.mr.v1.Report.result:type_name -> quern.mr.v1.Result
+	26, // 18: quern.mr.v1.Report.failure:type_name -> quern.mr.v1.Failure
+	23, // 19: quern.mr.v1.Result.shuffles:type_name -> quern.mr.v1.ShuffleFile
+	24, // 20: quern.mr.v1.Result.files:type_name -> quern.mr.v1.OutputFile
+	25, // 21: quern.mr.v1.Result.tally:type_name -> quern.mr.v1.Tally
+	22, // 22: quern.mr.v1.ShuffleFile.written:type_name -> quern.mr.v1.Written
+	22, // 23: quern.mr.v1.OutputFile.written:type_name -> quern.mr.v1.Written
+	1,  // 24: quern.mr.v1.OutputFile.kind:type_name -> quern.mr.v1.OutputFile.Kind
+	39, // 25: quern.mr.v1.Tally.counters:type_name -> quern.mr.v1.Tally.Counter
+	10, // 26: quern.mr.v1.Tally.hot_keys:type_name -> quern.mr.v1.HotKey
+	2,  // 27: quern.mr.v1.Failure.blame:type_name -> quern.mr.v1.Failure.Blame
+	27, // 28: quern.mr.v1.Failure.missing:type_name -> quern.mr.v1.Origin
+	12, // 29: quern.mr.v1.Origin.task:type_name -> quern.mr.v1.TaskId
+	40, // 30: quern.mr.v1.InputsPage.shuffles:type_name -> quern.mr.v1.InputsPage.Shuffle
+	14, // 31: quern.mr.v1.Invitation.inputs:type_name -> quern.mr.v1.Segment
+	32, // 32: quern.mr.v1.Invitation.side_files:type_name -> quern.mr.v1.SideFile
+	22, // 33: quern.mr.v1.SideFile.written:type_name -> quern.mr.v1.Written
+	46, // 34: quern.mr.v1.NodeMessage.started:type_name -> quern.mr.v1.NodeMessage.Started
+	47, // 35: quern.mr.v1.NodeMessage.exited:type_name -> quern.mr.v1.NodeMessage.Exited
+	41, // 36: quern.mr.v1.NodeMessage.enlist:type_name -> quern.mr.v1.NodeMessage.Enlist
+	43, // 37: quern.mr.v1.NodeMessage.decline:type_name -> quern.mr.v1.NodeMessage.Decline
+	44, // 38: quern.mr.v1.NodeMessage.holding:type_name -> quern.mr.v1.NodeMessage.Holding
+	45, // 39: quern.mr.v1.NodeMessage.alive:type_name -> quern.mr.v1.NodeMessage.Alive
+	48, // 40: quern.mr.v1.NodeOrder.welcome:type_name -> quern.mr.v1.NodeOrder.NodeWelcome
+	49, // 41: quern.mr.v1.NodeOrder.kill:type_name -> quern.mr.v1.NodeOrder.Kill
+	50, // 42: quern.mr.v1.NodeOrder.delete:type_name -> quern.mr.v1.NodeOrder.Delete
+	19, // 43: quern.mr.v1.NodeOrder.exit:type_name -> quern.mr.v1.Exit
+	51, // 44: quern.mr.v1.NodeOrder.dismiss:type_name -> quern.mr.v1.NodeOrder.Dismiss
+	52, // 45: quern.mr.v1.FetchRequest.files:type_name -> quern.mr.v1.FetchRequest.File
+	53, // 46: quern.mr.v1.FetchRequest.range:type_name -> quern.mr.v1.FetchRequest.Range
+	54, // 47: quern.mr.v1.FetchReply.runs:type_name -> quern.mr.v1.FetchReply.Run
+	27, // 48: quern.mr.v1.InputsPage.Shuffle.origin:type_name -> quern.mr.v1.Origin
+	42, // 49: quern.mr.v1.NodeMessage.Enlist.guest:type_name -> quern.mr.v1.NodeMessage.Guest
+	26, // 50: quern.mr.v1.NodeMessage.Exited.cause:type_name -> quern.mr.v1.Failure
+	3,  // 51: quern.mr.v1.Coordinator.Work:input_type -> quern.mr.v1.WorkerMessage
+	28, // 52: quern.mr.v1.Coordinator.ListInputs:input_type -> quern.mr.v1.ListInputsRequest
+	30, // 53: quern.mr.v1.Coordinator.Invite:input_type -> quern.mr.v1.InviteRequest
+	33, // 54: quern.mr.v1.Coordinator.Supervise:input_type -> quern.mr.v1.NodeMessage
+	35, // 55: quern.mr.v1.Files.Fetch:input_type -> quern.mr.v1.FetchRequest
+	37, // 56: quern.mr.v1.Files.Ship:input_type -> quern.mr.v1.ShipRequest
+	4,  // 57: quern.mr.v1.Coordinator.Work:output_type -> quern.mr.v1.WorkerOrder
+	29, // 58: quern.mr.v1.Coordinator.ListInputs:output_type -> quern.mr.v1.InputsPage
+	31, // 59: quern.mr.v1.Coordinator.Invite:output_type -> quern.mr.v1.Invitation
+	34, // 60: quern.mr.v1.Coordinator.Supervise:output_type -> quern.mr.v1.NodeOrder
+	36, // 61: quern.mr.v1.Files.Fetch:output_type -> quern.mr.v1.FetchReply
+	38, // 62: quern.mr.v1.Files.Ship:output_type -> quern.mr.v1.ShipReply
+	57, // [57:63] is the sub-list for method output_type
+	51, // [51:57] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_mr_proto_init() }
@@ -3916,6 +4133,7 @@ func file_mr_proto_init() {
 		(*WorkerMessage_Heartbeat)(nil),
 		(*WorkerMessage_AskGrant)(nil),
 		(*WorkerMessage_Report)(nil),
+		(*WorkerMessage_Profile)(nil),
 	}
 	file_mr_proto_msgTypes[1].OneofWrappers = []any{
 		(*WorkerOrder_Welcome)(nil),
@@ -3925,14 +4143,15 @@ func file_mr_proto_init() {
 		(*WorkerOrder_Exit)(nil),
 	}
 	file_mr_proto_msgTypes[4].OneofWrappers = []any{}
-	file_mr_proto_msgTypes[14].OneofWrappers = []any{}
-	file_mr_proto_msgTypes[15].OneofWrappers = []any{
+	file_mr_proto_msgTypes[6].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[16].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[17].OneofWrappers = []any{
 		(*Report_Result)(nil),
 		(*Report_Failure)(nil),
 	}
-	file_mr_proto_msgTypes[21].OneofWrappers = []any{}
-	file_mr_proto_msgTypes[26].OneofWrappers = []any{}
-	file_mr_proto_msgTypes[28].OneofWrappers = []any{
+	file_mr_proto_msgTypes[23].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[28].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[30].OneofWrappers = []any{
 		(*NodeMessage_Started_)(nil),
 		(*NodeMessage_Exited_)(nil),
 		(*NodeMessage_Enlist_)(nil),
@@ -3940,28 +4159,28 @@ func file_mr_proto_init() {
 		(*NodeMessage_Holding_)(nil),
 		(*NodeMessage_Alive_)(nil),
 	}
-	file_mr_proto_msgTypes[29].OneofWrappers = []any{
+	file_mr_proto_msgTypes[31].OneofWrappers = []any{
 		(*NodeOrder_Welcome)(nil),
 		(*NodeOrder_Kill_)(nil),
 		(*NodeOrder_Delete_)(nil),
 		(*NodeOrder_Exit)(nil),
 		(*NodeOrder_Dismiss_)(nil),
 	}
-	file_mr_proto_msgTypes[30].OneofWrappers = []any{
+	file_mr_proto_msgTypes[32].OneofWrappers = []any{
 		(*FetchRequest_Partition)(nil),
 		(*FetchRequest_Range_)(nil),
 	}
-	file_mr_proto_msgTypes[31].OneofWrappers = []any{}
-	file_mr_proto_msgTypes[35].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[33].OneofWrappers = []any{}
 	file_mr_proto_msgTypes[37].OneofWrappers = []any{}
-	file_mr_proto_msgTypes[48].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[39].OneofWrappers = []any{}
+	file_mr_proto_msgTypes[50].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mr_proto_rawDesc), len(file_mr_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   50,
+			NumMessages:   52,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

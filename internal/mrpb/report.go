@@ -1,6 +1,10 @@
 package mrpb
 
-import "github.com/quern-mr/quern/internal/plan"
+import (
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
 
 // The enums of a report are those of package plan plus one, since zero must signal nothing.
 
@@ -72,6 +76,7 @@ func newTally(t plan.Tally) *Tally {
 	message := &Tally{
 		RecordsIn: t.RecordsIn, BytesIn: t.BytesIn, RecordsOut: t.RecordsOut, BytesOut: t.BytesOut,
 		Spills: t.Spills, UnreadInput: t.UnreadInput, Stderr: []byte(t.Stderr),
+		NanosInCommands: int64(t.InCommands), HotKeys: each(t.HotKeys, newHotKey),
 	}
 	for name, value := range t.Counters {
 		message.Counters = append(message.Counters, &Tally_Counter{Name: []byte(name), Value: value})
@@ -83,6 +88,7 @@ func (t *Tally) plain() plan.Tally {
 	plain := plan.Tally{
 		RecordsIn: t.GetRecordsIn(), BytesIn: t.GetBytesIn(), RecordsOut: t.GetRecordsOut(), BytesOut: t.GetBytesOut(),
 		Spills: t.GetSpills(), UnreadInput: t.GetUnreadInput(), Stderr: string(t.GetStderr()),
+		InCommands: time.Duration(t.GetNanosInCommands()), HotKeys: each(t.GetHotKeys(), (*HotKey).plain),
 	}
 	for _, counter := range t.GetCounters() {
 		plain.Count(string(counter.GetName()), counter.GetValue())

@@ -1,6 +1,9 @@
 package plan
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // An Assignment tells a worker to make one attempt at a task.
 type Assignment struct {
@@ -95,6 +98,10 @@ type Tally struct {
 	Counters    map[string]int64
 	// Stderr is a sample of what commands wrote there.
 	Stderr string
+	// InCommands is how long the engine only waited for commands.
+	InCommands time.Duration
+	// HotKeys are those of one reduce task, commonest first. Add leaves them out.
+	HotKeys []HotKey
 }
 
 // Add counts other in.
@@ -104,6 +111,7 @@ func (t *Tally) Add(other Tally) {
 	t.RecordsOut += other.RecordsOut
 	t.BytesOut += other.BytesOut
 	t.Spills += other.Spills
+	t.InCommands += other.InCommands
 	t.UnreadInput += other.UnreadInput
 	for name, n := range other.Counters {
 		t.Count(name, n)

@@ -100,4 +100,6 @@ type Settings struct {
 	CompressShuffle bool
 	// Publishes is true if the parts go to an output folder, and not to standard output.
 	Publishes bool
+	// Profile has workers send CPU profiles.
+	Profile bool
 }

@@ -15,6 +15,14 @@ type (
 		Inputs int
 		Skip   []int64
 		Trial  *plan.Span
+		// Backup is true if another attempt at the task is under way.
+		Backup bool
+	}
+	// Ended says what became of an attempt, for the record. It follows the Won of a winner.
+	Ended struct {
+		Attempt AttemptID
+		Ending  plan.Ending
+		Failure plan.Failure
 	}
 	// Cancel tells a worker that its attempt can no longer win.
 	Cancel struct {
@@ -70,6 +78,7 @@ const (
 )
 
 func (Start) decision()    {}
+func (Ended) decision()    {}
 func (Cancel) decision()   {}
 func (Kill) decision()     {}
 func (Grant) decision()    {}

@@ -77,7 +77,7 @@ func (s *Scheduler) start(t *task, w *worker) {
 	t.running = append(t.running, a)
 	s.decide(Start{
 		Worker: w.id, Attempt: a.id, Task: t.id,
-		Inputs: t.stage.inputVersion(), Skip: slices.Clone(t.skip), Trial: a.trial,
+		Inputs: t.stage.inputVersion(), Skip: slices.Clone(t.skip), Trial: a.trial, Backup: len(t.running) > 1,
 	})
 }
 
@@ -95,6 +95,7 @@ func (s *Scheduler) cancel(a *attempt) {
 	s.detach(a)
 	a.cancelled, a.cancelledAt = true, s.now
 	s.decide(Cancel{Worker: a.worker.id, Attempt: a.id})
+	s.decide(Ended{Attempt: a.id, Ending: plan.Cancelled})
 }
 
 func (s *Scheduler) cancelAll(t *task) {

@@ -47,7 +47,9 @@ func (s *Scheduler) NodeLost(id NodeID) {
 			continue
 		}
 		if a := s.remove(w.id); a != nil {
-			s.countLoss(a.task, plan.Failure{Message: "its node went away"})
+			cause := plan.Failure{Message: "its node went away"}
+			s.decide(Ended{Attempt: a.id, Ending: plan.Lost, Failure: cause})
+			s.countLoss(a.task, cause)
 		}
 	}
 	delete(s.nodes, id)

@@ -16,6 +16,7 @@ func (s *Scheduler) Succeeded(worker WorkerID, id AttemptID, result *plan.Result
 	case s.conclude(a) == nil:
 		s.decide(Discard{Node: node.holder(), Result: result})
 	case a.trial != nil:
+		s.decide(Ended{Attempt: id, Ending: plan.Tried})
 		s.trialPassed(t, node, result.Tally.RecordsIn)
 	case t.endsInVain(result):
 		s.blameProgram(t)
@@ -29,6 +30,7 @@ func (s *Scheduler) Succeeded(worker WorkerID, id AttemptID, result *plan.Result
 		t.stage.spent += s.now - a.started
 		t.stage.weight += t.weight
 		s.decide(Won{Task: t.id, Result: result})
+		s.decide(Ended{Attempt: id, Ending: plan.Won})
 	}
 }
 
@@ -52,8 +54,19 @@ func (s *Scheduler) conclude(a *attempt) *attempt {
 	return a
 }
 
+func (a *attempt) ending(cause plan.Failure) plan.Ending {
+	switch {
+	case cause.Blame == plan.MissingInput || cause.Blame == plan.Unreachable:
+		return plan.Lost
+	case cause.Blame == plan.UserCode && a.trial != nil:
+		return plan.Tried
+	}
+	return plan.Failed
+}
+
 func (s *Scheduler) fail(a *attempt, cause plan.Failure) {
 	t := a.task
+	s.decide(Ended{Attempt: a.id, Ending: a.ending(cause), Failure: cause})
 	switch {
 	case cause.Blame == plan.Permanent:
 		s.end(Abort{Task: t.id, Reason: CannotSucceed, Times: 1, Failure: cause})

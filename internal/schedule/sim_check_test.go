@@ -20,6 +20,12 @@ func (s *sim) carryOut() {
 		switch d := decision.(type) {
 		case schedule.Start:
 			s.start(d)
+			s.unended[d.Attempt] = true
+		case schedule.Ended:
+			if !s.unended[d.Attempt] {
+				s.failf("%+v is of no running attempt", d)
+			}
+			delete(s.unended, d.Attempt)
 		case schedule.Cancel:
 			s.worker(d.Worker).attempt.cancelled = true
 		case schedule.Kill:
@@ -33,6 +39,9 @@ func (s *sim) carryOut() {
 		case schedule.Done, schedule.Abort:
 			s.end = d
 		}
+	}
+	if _, done := s.end.(schedule.Done); done && len(s.unended) > 0 {
+		s.failf("attempts %v never ended", s.unended)
 	}
 	if _, aborted := s.end.(schedule.Abort); !aborted && s.scheduler.Retries() != s.retries {
 		s.failf("%d retries are counted, of %d", s.scheduler.Retries(), s.retries)

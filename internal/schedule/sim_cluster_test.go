@@ -246,7 +246,7 @@ func (s *sim) loseNode(node schedule.NodeID) {
 // restart begins a run with what a journal that lacks its last entries would keep: the
 // latest winner of each task, if it came from what is kept of the stages before.
 func (s *sim) restart() {
-	s.scheduler, s.retries = schedule.New(s.job, s.layout, s.policy), 0
+	s.scheduler, s.retries, s.unended = schedule.New(s.job, s.layout, s.policy), 0, map[schedule.AttemptID]bool{}
 	s.scheduler.Advance(s.now)
 	latest := map[plan.TaskID]*plan.Result{}
 	for _, won := range s.journal[:max(0, len(s.journal)-s.IntN(3))] {

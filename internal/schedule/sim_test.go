@@ -61,6 +61,7 @@ type sim struct {
 	// These last until the coordinator restarts.
 	scheduler *schedule.Scheduler
 	retries   int
+	unended   map[schedule.AttemptID]bool
 	end       schedule.Decision
 }
 

@@ -42,6 +42,9 @@ func attemptName(id schedule.AttemptID) string { return fmt.Sprint("a", id) }
 
 func (s *story) transcribe(prefix string) {
 	for _, d := range s.Decisions() {
+		if _, record := d.(schedule.Ended); record { // it orders nothing; the simulator checks it
+			continue
+		}
 		if start, ok := d.(schedule.Start); ok {
 			s.latest[start.Worker], s.busy[start.Worker] = start, true
 		}

@@ -15,6 +15,7 @@ const blockFrame = blockHeader + checksumBytes
 type cursor struct {
 	block                  []byte // records
 	start, key, value, end int    // the current one
+	stored                 int64  // the bytes of the file that block came from, if a gauge counts them
 
 	run      Run
 	file     store.File // nil once all of the run has been read
@@ -68,6 +69,9 @@ func (c *cursor) nextBlock() error {
 	}
 	return nil
 }
+
+// left counts the bytes of the run that follow the current block.
+func (c *cursor) left() int64 { return int64(len(c.buffered)) + c.unread.end - c.unread.start }
 
 func (c *cursor) exhausted() bool { return len(c.buffered) == 0 && c.unread.start == c.unread.end }
 

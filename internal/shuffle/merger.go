@@ -28,15 +28,20 @@ type Merger struct {
 	previous    entry
 	previousKey []byte // set only if previous is long
 	kept        []byte // holds previousKey when its block has been replaced
+
+	gauge     *Gauge
+	countdown int64 // to the gauge's next sample; without a gauge it falls from 0, never to return
 }
 
 // Next moves to the next record. When it returns false, see Close.
 func (m *Merger) Next() bool {
-	c := m.current
-	if c == nil {
+	if m.current == nil {
 		return m.first()
 	}
-	winner := m.tree[0]
+	if m.countdown--; m.countdown == 0 {
+		m.gauge.sample(m)
+	}
+	c, winner := m.current, m.tree[0]
 	m.previous = winner
 	if winner.long() {
 		m.previousKey = c.block[c.key:c.value]
@@ -125,10 +130,15 @@ func (m *Merger) load(c *cursor) bool {
 		m.kept = append(large.Grow(m.kept[:0], len(m.previousKey)), m.previousKey...)
 		m.previousKey = m.kept
 	}
+	left := c.left()
 	if err := c.nextBlock(); err != nil {
 		m.err = &ReadError{c.run.File, err}
 	} else if m.err == nil {
 		m.err = m.space.Pulse()
+	}
+	if m.gauge != nil {
+		m.gauge.done.Add(c.stored)
+		c.stored = left - c.left()
 	}
 	return m.err == nil && len(c.block) > 0
 }
@@ -146,6 +156,9 @@ func (m *Merger) Repeats() bool {
 
 // Close frees the merger's files, and returns the error that cut it short, if one did.
 func (m *Merger) Close() error {
+	if m.gauge != nil {
+		m.gauge.stop(m)
+	}
 	for i := range m.cursors {
 		m.err = errors.Join(m.err, m.cursors[i].close())
 	}

@@ -29,6 +29,8 @@ type Attempt struct {
 	Tally plan.Tally
 	// InHand, if set, describes for a message the key that user code is working on.
 	InHand func() string
+	// Keys, set before Merge, names the hot keys of a reduce task. Without it they are taken for text.
+	Keys shuffle.Keys
 
 	runner *Runner
 	link   Link
@@ -36,7 +38,7 @@ type Attempt struct {
 	cancel context.CancelFunc
 
 	poked    atomic.Bool
-	progress atomic.Int64
+	meter    meter
 	failure  *plan.Failure
 	position position
 	header   plan.Header
@@ -98,12 +100,9 @@ func (a *Attempt) check() error {
 
 // Pulse notes progress, and returns an error once the attempt has been cancelled.
 func (a *Attempt) Pulse() error {
-	a.progress.Add(1)
+	a.meter.pulses.Add(1)
 	return a.ctx.Err()
 }
-
-// Progress returns a number that changes for as long as the attempt advances.
-func (a *Attempt) Progress() int64 { return a.progress.Load() }
 
 // Count adds n to a counter. It fails past MaxCounters.
 func (a *Attempt) Count(name string, n int64) error {

@@ -45,6 +45,7 @@ func (a *Attempt) Records(each func(string, struct{})) error {
 				p.offset = b.Offset + int64(start)
 				each(input.TrimCR(b.Text[start:end]), struct{}{})
 				if a.poked.Load() {
+					a.Consumed(len(b.Text) - end)
 					if err := a.attend(); err != nil {
 						return 0, err
 					}
@@ -69,7 +70,7 @@ type Reader struct {
 
 // NewReader returns the reader of the attempt's split.
 func (a *Attempt) NewReader() *Reader {
-	return &Reader{attempt: a, input: input.Reader{Store: a.Store, Source: *a.Stage.Source}}
+	return &Reader{attempt: a, input: input.Reader{Store: a.InputStore(), Source: *a.Stage.Source}}
 }
 
 var errTrialOver = errors.New("the trial has had its records")
@@ -79,6 +80,7 @@ func (r *Reader) Read(segments []plan.Segment, each func(input.Block) (int64, er
 	a := r.attempt
 	deliver := func(b input.Block) error {
 		records, err := each(b)
+		a.Consumed(0)
 		r.next += records
 		a.Tally.RecordsIn += records
 		a.Tally.BytesIn += int64(len(b.Text))
@@ -209,7 +211,7 @@ func (a *Attempt) MergeRuns(runs []shuffle.Run) (*shuffle.Merger, error) {
 	}
 	m, err := shuffle.Merge(a.Share(share), runs)
 	if err == nil {
-		a.Defer(m)
+		a.Defer(a.measure(m))
 	}
 	return m, err
 }

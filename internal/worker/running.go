@@ -35,7 +35,7 @@ func (w *worker) start(ctx context.Context, assignment *mrpb.Assignment) {
 	w.current = r
 	w.mu.Unlock()
 	go func() {
-		result, failure := r.attempt.Run()
+		result, failure := r.run(ctx)
 		r.cancel()
 		close(r.done)
 		w.send(&mrpb.WorkerMessage{Kind: &mrpb.WorkerMessage_Report{Report: mrpb.NewReport(assignment.GetAttempt(), result, failure)}})

@@ -53,10 +53,11 @@ type Config struct {
 }
 
 type worker struct {
-	client  mrpb.CoordinatorClient
-	runner  *task.Runner
-	cache   inputsCache
-	fetcher transfer.Fetcher
+	client   mrpb.CoordinatorClient
+	runner   *task.Runner
+	cache    inputsCache
+	fetcher  transfer.Fetcher
+	profiler profiler
 
 	sending sync.Mutex
 	stream  mrpb.Coordinator_WorkClient
@@ -94,6 +95,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	cancel(nil)
 	beats.Wait()
 	if w.runner != nil && (w.current == nil || w.current.endsWithin(lastGrace)) {
+		w.profiler.stop()
 		err = errors.Join(err, w.runner.Close())
 	}
 	return err
@@ -164,7 +166,7 @@ func (w *worker) beat(ctx context.Context) {
 		heartbeat := &mrpb.Heartbeat{}
 		w.mu.Lock()
 		if w.current != nil {
-			heartbeat.Progress = w.current.attempt.Progress()
+			heartbeat = mrpb.NewHeartbeat(w.current.attempt.Attempt, w.current.attempt.Progress())
 			w.current.attempt.Poke()
 		}
 		w.mu.Unlock()

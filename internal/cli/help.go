@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const module = "github.com/quern-mr/quern"
+
+// addHelp gives a program --version, examples, and the completions of its arguments and flags.
+func (a *app) addHelp(root *cobra.Command) (err error) {
+	if root.Flags().Lookup("version") == nil { // a Go job may have its own
+		root.Version = version()
+		root.Flags().Bool("version", false, "print the version") // cobra's would take -v
+	}
+	if root.Example == "" && root.Runnable() {
+		root.Example = fmt.Sprintf(`  %[1]s notes.txt | head
+  %[1]s -o out 'logs/**/*.gz'
+  %[1]s -o out --web 127.0.0.1:0 logs
+  %[1]s status out`, a.name)
+	} else if root.Example == "" {
+		root.Example = a.faces[0].Example
+	}
+	for _, cmd := range append(slices.Clone(root.Commands()), root) {
+		if cmd.Runnable() { // beside subcommands, cobra would offer no files
+			cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+		}
+		for _, name := range []string{"output", "scratch", "profile"} {
+			if cmd.Flags().Lookup(name) != nil {
+				err = errors.Join(err, cmd.MarkFlagDirname(name))
+			}
+		}
+		for name, words := range choices {
+			if f := cmd.Flags().Lookup(name); f != nil && strings.Contains(f.Usage, words[0]) { // else it is a Go job's own
+				err = errors.Join(err, cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+			}
+		}
+	}
+	return err
+}
+
+var choices = map[string][]string{
+	"compress": {"gzip", "zstd"}, "aggregate": {"count", "sum", "min", "max"}, "format": {"lines", "csv"}, "on": {"slurm", "kubernetes"},
+}
+
+// version is what the go command stamped on the program and, if that is a job in another module, on Quern.
+func version() string {
+	text := "unknown"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		text = build.Main.Version
+		if i := slices.IndexFunc(build.Deps, func(m *debug.Module) bool { return m.Path == module }); i >= 0 {
+			text += ", with Quern " + build.Deps[i].Version
+		}
+	}
+	return fmt.Sprintf("%s (%s %s/%s)", text, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

@@ -1,0 +1,89 @@
+package driver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/quern-mr/quern/internal/coordinator"
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/status"
+	"github.com/quern-mr/quern/internal/store"
+	"github.com/quern-mr/quern/internal/web"
+)
+
+// The status file is written this often, or less often where that keeps its cost to a hundredth of the time.
+const leastStatusInterval, mostStatusInterval = 2 * time.Second, 10 * time.Second
+
+// track starts the tracker, and keeps its report in the work folder until stop is called.
+func (r *run) track() (stop func()) {
+	slots := r.Workers
+	if r.Sequential || r.Idle {
+		slots = 1
+	}
+	r.host.Tracker.Begin(r.program.Job, r.record.Layout, r.kept, slots)
+	if r.folder == nil {
+		return func() {}
+	}
+	stopped := make(chan struct{})
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		for warned := false; ; {
+			start := time.Now()
+			data, err := json.Marshal(r.host.Tracker.Report())
+			if err == nil {
+				err = r.put(store.Join(r.folder.Work, output.StatusName), data)
+			}
+			if err != nil && !warned {
+				warned = true
+				r.host.Notice(fmt.Sprintf("warning: cannot keep the job's status: %v", err))
+			}
+			select {
+			case <-stopped:
+				return
+			case <-time.After(min(max(100*time.Since(start), leastStatusInterval), mostStatusInterval)):
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		writer.Wait()
+	}
+}
+
+// conclude notes how the run ended, and leaves its reports in the output folder.
+// They are no part of the result, so the want of them fails no job.
+func (r *run) conclude(ctx context.Context, cause error) {
+	ended, byTask := errors.AsType[*coordinator.TaskError](cause)
+	switch tracker := r.host.Tracker; {
+	case cause == nil:
+		tracker.End(status.Done, "")
+	case ctx.Err() != nil:
+		tracker.End(status.Stopped, context.Cause(ctx).Error())
+	case byTask:
+		tracker.End(status.Failed, fmt.Sprintf("%s: %v", r.program.Job.TaskName(ended.Task), cause))
+	default:
+		tracker.End(status.Failed, cause.Error())
+	}
+	if !r.summary.Resumable { // it has no output folder, or did not get as far as to change it
+		return
+	}
+	data, err := json.Marshal(r.host.Tracker.Report())
+	if err == nil {
+		err = r.put(store.Join(r.folder.Dir, output.ReportPageName), web.Page(data))
+	}
+	if err == nil {
+		err = r.put(store.Join(r.folder.Dir, output.ReportDataName), append(data, '\n'))
+	}
+	if r.summary.Reported = err == nil; err != nil {
+		r.host.Notice(fmt.Sprintf("warning: cannot write the job's report: %v", err))
+	}
+}
+
+// put replaces a file in one step, and does not wait for the disk.
+func (r *run) put(path string, data []byte) error {
+	return store.WriteFile(store.Unsynced{Store: r.host.Store}, path, store.Join(r.folder.Work, output.StatusName+".new"), data)
+}

@@ -1,0 +1,182 @@
+// Package status is a job's progress as plain data, in the form that docs/status.md describes.
+// The terminal, the page and the stored reports all show a Report. Its text is printable: see package human.
+package status
+
+import (
+	"fmt"
+	"time"
+)
+
+// Version changes when a field of the JSON form goes, or changes its meaning.
+const Version = 1
+
+// A State says whether a run goes on.
+type State string
+
+// The states.
+const (
+	Starting State = "starting" // it lists and cuts its input, and has no stages yet
+	Running  State = "running"
+	Done     State = "done"
+	Failed   State = "failed"
+	Stopped  State = "stopped" // interrupted or killed
+)
+
+// Over is true once a report will not change again.
+func (s State) Over() bool { return s != Starting && s != Running }
+
+// A Report is one run of a job at one moment. Times within it are seconds since Started.
+type Report struct {
+	Version int    `json:"version"`
+	Program string `json:"program"`
+	Output  string `json:"output,omitempty"`
+	State   State  `json:"state"`
+	Error   string `json:"error,omitempty"`
+	// Host and PID are the coordinator's.
+	Host    string    `json:"host"`
+	PID     int       `json:"pid"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+
+	// These are of the winners, those of earlier runs included.
+	Read           Volume           `json:"read"`
+	Wrote          Volume           `json:"wrote"`
+	SkippedRecords int              `json:"skipped_records"`
+	Counters       map[string]int64 `json:"counters,omitempty"`
+
+	FailedAttempts int `json:"failed_attempts"`
+	LostAttempts   int `json:"lost_attempts"`
+	Backups        int `json:"backups"`
+	// Slots is how many attempts could run at once.
+	Slots int `json:"slots"`
+
+	Advice   []Advice  `json:"advice,omitempty"`
+	Stages   []Stage   `json:"stages,omitempty"`
+	Running  []Attempt `json:"running,omitempty"`
+	Failures []Failure `json:"failures,omitempty"`
+	Workers  []Worker  `json:"workers,omitempty"`
+}
+
+// A Volume is an amount of data.
+type Volume struct {
+	Records int64 `json:"records"`
+	Bytes   int64 `json:"bytes"`
+}
+
+// Advice is something that held the job back.
+type Advice struct {
+	Kind    string `json:"kind"`
+	Finding string `json:"finding"`
+	Try     string `json:"try"`
+}
+
+// A Stage is how far its tasks have come, and where their time went.
+type Stage struct {
+	Name string `json:"name"`
+	// Reads has the stages that feed it. A map stage has none.
+	Reads []int `json:"reads,omitempty"`
+
+	Tasks    int `json:"tasks"`
+	Finished int `json:"finished"`
+	Kept     int `json:"kept"`
+	Running  int `json:"running"`
+	Failures int `json:"failures"`
+
+	// Fraction counts the progress inside running tasks too.
+	Fraction float64 `json:"fraction"`
+	// Bytes is its input as that is stored, and Records its input, if it is a reduce stage.
+	Bytes          int64   `json:"bytes"`
+	Records        int64   `json:"records,omitempty"`
+	Seconds        float64 `json:"seconds"`
+	BytesPerSecond float64 `json:"bytes_per_second"`
+	SecondsLeft    float64 `json:"seconds_left,omitempty"`
+
+	// TaskSeconds adds up this run's winners and running attempts. CommandSeconds and Spills are of those winners.
+	TaskSeconds    float64  `json:"task_seconds"`
+	CommandSeconds float64  `json:"command_seconds"`
+	Spills         int64    `json:"spills"`
+	Slowest        *Attempt `json:"slowest,omitempty"`
+	Nodes          []Effort `json:"nodes,omitempty"`
+
+	PartitionBytes   []int64  `json:"partition_bytes,omitempty"`
+	PartitionRecords []int64  `json:"partition_records,omitempty"`
+	HotKeys          []HotKey `json:"hot_keys,omitempty"`
+}
+
+// An Effort is what one node put into a stage: its winners, and its attempts that were cancelled.
+type Effort struct {
+	Node     string  `json:"node"`
+	Attempts int     `json:"attempts"`
+	Seconds  float64 `json:"seconds"`
+	// Fraction is the part of the stage that they got through.
+	Fraction float64 `json:"fraction"`
+}
+
+// A HotKey is one of a stage's commonest.
+type HotKey struct {
+	Key     string  `json:"key"`
+	Task    int     `json:"task"`
+	Records int64   `json:"records"`
+	Share   float64 `json:"share"`
+}
+
+// An Attempt is one try at a task.
+type Attempt struct {
+	Stage int `json:"stage"`
+	Task  int `json:"task"`
+	// Worker is an index of Report.Workers.
+	Worker  int     `json:"worker"`
+	Start   float64 `json:"start"`
+	Seconds float64 `json:"seconds"`
+	Backup  bool    `json:"backup,omitempty"`
+
+	// Input describes a map task's split, and WholeFile is true if that is all of one file of lines.
+	Input     string  `json:"input,omitempty"`
+	WholeFile bool    `json:"whole_file,omitempty"`
+	Bytes     int64   `json:"bytes"`
+	Fraction  float64 `json:"fraction"`
+	Status    string  `json:"status,omitempty"`
+}
+
+// A Failure is an attempt that failed or was lost.
+type Failure struct {
+	Attempt
+	Lost    bool   `json:"lost,omitempty"`
+	Message string `json:"message"`
+	Frames  string `json:"frames,omitempty"`
+	Stderr  string `json:"stderr,omitempty"`
+	Hint    string `json:"hint,omitempty"`
+}
+
+// A Worker is a worker process and those that replaced it.
+type Worker struct {
+	Node     string `json:"node"`
+	Number   int    `json:"number"`
+	Timeline []Span `json:"timeline,omitempty"`
+}
+
+// A Span is an attempt that has ended or, in a large job, several short ones in a row that ended alike.
+type Span struct {
+	Stage int `json:"stage"`
+	// Task is that of the first.
+	Task     int     `json:"task"`
+	Attempts int     `json:"attempts"`
+	Start    float64 `json:"start"`
+	End      float64 `json:"end"`
+	// Ending is won, failed, lost, cancelled or trial.
+	Ending string `json:"ending"`
+	Backup bool   `json:"backup,omitempty"`
+}
+
+// TaskName is what messages call an attempt's task.
+func (r *Report) TaskName(a Attempt) string {
+	return fmt.Sprintf("%s-%d", r.Stages[a.Stage].Name, a.Task)
+}
+
+// Name is what messages call a worker.
+func (w Worker) Name() string { return fmt.Sprintf("%s/%d", w.Node, w.Number) }
+
+// Updated is the moment that the report describes.
+func (r *Report) Updated() time.Time {
+	return r.Started.Add(time.Duration(r.Seconds * float64(time.Second)))
+}

@@ -1,0 +1,108 @@
+package task
+
+import (
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/quern-mr/quern/internal/human"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// A meter is what other goroutines may know of a running attempt.
+type meter struct {
+	pulses atomic.Int64
+	// Bytes of the split's files: those that have been read, and those that user code has been through.
+	fetched, done atomic.Int64
+
+	mu      sync.Mutex
+	gauge   *shuffle.Gauge
+	status  string
+	backlog func() (int64, error)
+}
+
+// Progress says how far the attempt has come.
+func (a *Attempt) Progress() plan.Progress {
+	m := &a.meter
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p := plan.Progress{Done: m.done.Load(), Total: a.Split.Bytes()}
+	if m.gauge != nil {
+		p = m.gauge.Progress()
+	}
+	if m.backlog != nil {
+		if waiting, err := m.backlog(); err == nil { // a broken pipe is its owner's to report
+			p.Done -= waiting
+		}
+	}
+	p.Pulses, p.Status, p.Done = m.pulses.Load(), m.status, min(max(p.Done, 0), p.Total)
+	return p
+}
+
+// SetStatus tells those who watch the job what user code says that it is doing.
+func (a *Attempt) SetStatus(text string) {
+	a.meter.mu.Lock()
+	defer a.meter.mu.Unlock()
+	a.meter.status = human.Clip(text, 200)
+}
+
+// SetBacklog is for input that waits in a pipe. The function counts the bytes there, which are not done yet.
+func (a *Attempt) SetBacklog(bytes func() (int64, error)) {
+	a.meter.mu.Lock()
+	defer a.meter.mu.Unlock()
+	a.meter.backlog = bytes
+}
+
+// Consumed notes that user code has been through what was read from InputStore, but for some bytes.
+func (a *Attempt) Consumed(except int) { a.meter.done.Store(a.meter.fetched.Load() - int64(except)) }
+
+// InputStore is the store to read the split from. It counts bytes before they are decompressed,
+// since only that size is known beforehand.
+func (a *Attempt) InputStore() store.Store { return meteredStore{a.Store, &a.meter.fetched} }
+
+type meteredStore struct {
+	store.Store
+	fetched *atomic.Int64
+}
+
+type meteredFile struct {
+	store.File
+	fetched *atomic.Int64
+}
+
+func (s meteredStore) Open(path string) (store.File, error) {
+	file, err := s.Store.Open(path)
+	return meteredFile{file, s.fetched}, err
+}
+
+func (f meteredFile) ReadAt(p []byte, at int64) (int, error) {
+	n, err := f.File.ReadAt(p, at)
+	f.fetched.Add(int64(n))
+	return n, err
+}
+
+// A gauged merge adds what it has read to the tally when it is closed.
+type gauged struct {
+	merger *shuffle.Merger
+	gauge  *shuffle.Gauge
+	tally  *plan.Tally
+}
+
+func (a *Attempt) measure(merger *shuffle.Merger) gauged {
+	if a.Keys.Name == nil {
+		a.Keys.Name = func(key, _ []byte) string { return strconv.Quote(string(key)) }
+	}
+	a.meter.mu.Lock()
+	defer a.meter.mu.Unlock()
+	a.meter.gauge = merger.Gauge(a.Keys)
+	return gauged{merger, a.meter.gauge, &a.Tally}
+}
+
+func (g gauged) Close() error {
+	err := g.merger.Close()
+	p := g.gauge.Progress()
+	g.tally.RecordsIn, g.tally.BytesIn, g.tally.HotKeys = p.Records, p.Total, p.HotKeys
+	return err
+}

@@ -1,0 +1,138 @@
+// The stage graph, the timeline and the partition sizes. The last two are canvases, which stay quick with any number of marks.
+
+/** Draws a dot beside each stage's row, and a line from each stage to those that read it. */
+function drawGraph(svg, rows, stages) {
+  const shape = (tag, attributes) => {
+    const made = document.createElementNS(svg.namespaceURI, tag);
+    Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
+    return made;
+  };
+  const edges = stages.flatMap((stage, to) => (stage.reads ?? []).map((from) => [from, to]));
+  const bulge = ([from, to]) => (to - from === 1 ? 0 : Math.min(10 + 4 * (to - from), 34));
+  const x = 7 + Math.max(0, ...edges.map(bulge));
+  svg.setAttribute("width", x + 16);
+  const top = svg.getBoundingClientRect().top;
+  const y = rows.map((row) => row.firstChild.getBoundingClientRect()).map((name) => name.top + name.height / 2 - top);
+  svg.replaceChildren(
+    ...edges.map(([from, to]) => {
+      const out = x - (4 / 3) * bulge([from, to]);
+      return shape("path", { d: `M${x} ${y[from]} C${out} ${y[from]} ${out} ${y[to]} ${x} ${y[to]}` });
+    }),
+    ...stages.map((stage, i) => tinted(shape("circle", { cx: x, cy: y[i], r: 5, class: stage.fraction === 1 ? "whole" : "" }), stageColor(i))),
+  );
+}
+
+/** Clears a canvas, and returns its context, its width and the page's colours. */
+function prepare(canvas, height) {
+  const width = canvas.clientWidth;
+  const scale = Math.min(devicePixelRatio, 16000 / height); // browsers limit a canvas's size
+  canvas.style.height = `${height}px`;
+  [canvas.width, canvas.height] = [width * scale, height * scale];
+  const pen = canvas.getContext("2d");
+  pen.scale(scale, scale);
+  Object.assign(pen, { font: "11px system-ui, sans-serif", textBaseline: "middle" });
+  const style = getComputedStyle(canvas);
+  const colors = {};
+  return { pen, width, use: (name) => (pen.fillStyle = colors[name] ??= style.getPropertyValue(name)) };
+}
+
+/** Has the line below a chart describe what is under the pointer, or else the whole. */
+function explain(canvas, readout, whole, describe) {
+  const update = () => (readout.textContent = (canvas.pointer && describe(...canvas.pointer)) || whole);
+  canvas.onpointermove = canvas.onpointerdown = (event) => update((canvas.pointer = [event.offsetX, event.offsetY]));
+  canvas.onpointerleave = () => update((canvas.pointer = null));
+  update();
+}
+
+const endingColors = { failed: "--bad", lost: "--hot", cancelled: "--spent", trial: "--spent" };
+const endingMarks = { failed: "✕", lost: "✕" };
+const backupMark = "◆";
+const tickSteps = [0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
+
+function timelineRows(report) {
+  const rows = report.workers.map((worker) => ({ worker, name: workerName(report, worker), spans: [...(worker.timeline ?? [])] }));
+  for (const a of report.running) rows[a.worker].spans.push({ ...a, attempts: 1, end: a.start + a.seconds, ending: "running" });
+  return rows.sort((a, b) => a.worker.node.localeCompare(b.worker.node, "en", { numeric: true }) || a.worker.number - b.worker.number);
+}
+
+function drawTimeline(canvas, readout, report) {
+  const rows = timelineRows(report);
+  const axis = 20;
+  const pitch = Math.max(3, Math.min(26, Math.floor(440 / rows.length)));
+  const { pen, width, use } = prepare(canvas, axis + pitch * rows.length + 4);
+  const left = 10 + Math.min(width / 4, Math.max(...rows.map((row) => pen.measureText(row.name).width)));
+  const x = (time) => left + ((width - left - 6) * time) / report.seconds;
+
+  const step = tickSteps.find((s) => x(s) - left >= 64) ?? report.seconds;
+  for (let tick = 0; tick * step <= report.seconds; tick++) {
+    use("--line");
+    pen.fillRect(Math.round(x(tick * step)), 2, 1, canvas.clientHeight);
+    use("--quiet");
+    if (x(tick * step) < width - 40) pen.fillText(tick ? roughly(tick * step) : "0", x(tick * step) + 4, 8);
+  }
+  const gap = pitch > 12 ? 5 : 1;
+  const marks = [];
+  rows.forEach((row, i) => {
+    const y = axis + i * pitch;
+    use("--quiet");
+    if (i % Math.ceil(13 / pitch) === 0) pen.fillText(row.name, 0, y + (pitch - gap) / 2, left - 8);
+    for (const span of row.spans) {
+      const [from, to] = [x(span.start), x(span.end)];
+      use(endingColors[span.ending] ?? stageColor(span.stage));
+      pen.globalAlpha = span.ending === "running" ? 0.55 : 1;
+      const pixels = Math.round(to) - Math.round(from);
+      pen.fillRect(Math.round(from), y, Math.max(pixels - (span.attempts === 1 && pixels > 3), 1), pitch - gap);
+      if (span.backup) marks.push([backupMark, "--ink", from, y]);
+      if (endingMarks[span.ending]) marks.push([endingMarks[span.ending], endingColors[span.ending], to, y]);
+    }
+    pen.globalAlpha = 1;
+  });
+  // Marks go on top, with a rim, so that the shortest attempt can be found.
+  Object.assign(pen, { font: "bold 14px system-ui, sans-serif", textAlign: "center", lineWidth: 4, lineJoin: "round", strokeStyle: use("--card") });
+  for (const [mark, color, at, y] of marks) {
+    use(color);
+    pen.strokeText(mark, at, y + (pitch - gap) / 2 + 1);
+    pen.fillText(mark, at, y + (pitch - gap) / 2 + 1);
+  }
+
+  const attempts = rows.reduce((sum, row) => row.spans.reduce((sum, span) => sum + span.attempts, sum), 0);
+  explain(canvas, readout, `${count(attempts, "attempt")} on ${count(rows.length, "worker")}`, (px, py) => {
+    const row = rows[Math.floor((py - axis) / pitch)];
+    const near = row?.spans.filter((span) => x(span.start) - 3 <= px && px <= x(span.end) + 3) ?? [];
+    const span = near.find((s) => endingMarks[s.ending]) ?? near.find((s) => px <= x(s.end)) ?? near[0];
+    return span && listed(
+      taskName(report, span) + (span.attempts > 1 ? ` and ${number(span.attempts - 1)} more` : ""), span.backup && "backup", span.ending,
+      `${seconds(span.end - span.start)} from ${seconds(span.start)}`, row.name);
+  });
+}
+
+/** Where there are more partitions than room, a bar stands for the largest of several. */
+function drawPartitions(canvas, readout, stage, index, unit) {
+  const [sizes, amount] = unit === "bytes" ? [stage.partition_bytes, bytes] : [stage.partition_records, (n) => count(n, "record")];
+  const [top, height] = [18, 100];
+  const { pen, width, use } = prepare(canvas, top + height + 1);
+  const each = Math.ceil(sizes.length / (width / 3));
+  const tallest = [];
+  sizes.forEach((size, task) => {
+    const at = Math.floor(task / each);
+    if (!(size <= sizes[tallest[at]])) tallest[at] = task;
+  });
+  const known = sizes.filter(Boolean).sort((a, b) => a - b);
+  const [median, most] = [known[(known.length - 1) >> 1], known.at(-1)];
+  const pitch = Math.min(width / tallest.length, 56);
+  use("--line");
+  [top, top + height].forEach((y) => pen.fillRect(0, y, width, 1));
+  use("--quiet");
+  pen.fillText(amount(most), 0, 8);
+  tallest.forEach((task, i) => {
+    const tall = sizes[task] && Math.max(1, (height * sizes[task]) / most);
+    use(sizes[task] > 2 * median ? "--hot" : stageColor(index));
+    pen.fillRect(i * pitch, top + height - tall, pitch - (pitch > 8 ? 2 : 0.6), tall);
+  });
+  const whole = listed(count(sizes.length, "partition"), `median ${amount(median)}`, `largest ${stage.name}-${sizes.indexOf(most)}`,
+    known.length < sizes.length && `${number(sizes.length - known.length)} ${stage.fraction < 1 ? "unread or " : ""}empty`);
+  explain(canvas, readout, whole, (px) => {
+    const task = tallest[Math.floor(px / pitch)];
+    return sizes[task] && listed(`${stage.name}-${task}`, amount(sizes[task]), each > 1 && `the largest of ${each}`);
+  });
+}
