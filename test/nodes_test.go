@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -65,6 +66,7 @@ func TestLostNodeCostsOnlyItsOwnMaps(t *testing.T) {
 	}{
 		{"killed", "", syscall.SIGKILL, killed, "map-0 map-0 map-1 map-1 map-2 map-2 map-3 map-4 map-5 "},
 		{"told to stop", "", syscall.SIGTERM, 130, "map-0 map-0 map-1 map-1 map-2 map-2 map-3 map-4 map-5 "},
+		{"workers told first", "", syscall.SIGTERM, 130, "map-0 map-0 map-1 map-1 map-2 map-2 map-3 map-4 map-5 "},
 		{"shared scratch", "--scratch shared", syscall.SIGKILL, killed, "map-0 map-1 map-2 map-2 map-3 map-4 map-5 "},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -73,6 +75,10 @@ func TestLostNodeCostsOnlyItsOwnMaps(t *testing.T) {
 			first := s.joinUntil("map-2", "")
 			second := s.join("--scratch own")
 			s.awaitAttempt("map-5")
+			if worker := s.pids(stalledLog)[0]; c.name == "workers told first" {
+				s.signal(worker, c.signal)
+				s.await("the worker to end", func() bool { return !slices.Contains(s.workers(), worker) })
+			}
 			first.signal(c.signal).wantExit(c.status)
 			second.wantExit(0)
 			r.want(0, "node 1 .* has gone")
@@ -94,6 +100,7 @@ func TestNodeKeepsItsWorkForTheNextCoordinator(t *testing.T) {
 				s.signal(s.pids(stalledLog)[0], syscall.SIGKILL)
 			}
 			r.wantExit(status)
+			s.prepare(listening+"-j 0 misspelt").startBeside().wantExit(1, "misspelt")
 			r = s.start(listening + "-j 0")
 			node.wantExit(0, "waiting up to 5m")
 			r.want(0, "kept 7 of 7")
@@ -157,5 +164,8 @@ func TestWrongUseOfListen(t *testing.T) {
 	s.run(usual+"--listen 7070", 2, "takes HOST:PORT")
 	s.run("in --listen 127.0.0.1:0", 2, "name one with -o")
 	s.run(listening+"--join-file in/0.txt", 1, "0.txt is not a join file")
+	s.run(listening+"--advertise host:1", 2, "a host alone")
 	s.wantNothingAt("out")
+	s.run(listening+"--join-file in/join", 1, "is among the inputs")
+	s.run("node in", 1, "_work/join in its output folder")
 }

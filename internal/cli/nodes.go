@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -41,6 +42,8 @@ func checkListening(o driver.Options) error {
 		return nil
 	case malformed != nil:
 		return Usagef("--listen takes HOST:PORT, as in :7070 or 10.0.0.5:0, not %q", o.Listen)
+	case strings.Contains(o.Advertise, ":") && net.ParseIP(o.Advertise) == nil:
+		return Usagef("--advertise takes a host alone; the port is that of --listen")
 	case o.Output == "":
 		return Usagef("a job on several machines needs a folder that all can see; name one with -o")
 	case o.Sequential:

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"strconv"
 	"strings"
@@ -88,6 +89,9 @@ func Start(config Config, listener net.Listener) *Coordinator {
 		config: config, digest: config.Job.Digest(), ended: make(chan struct{}),
 		scheduler: schedule.New(config.Job, config.Layout, config.Policy), clock: clock{last: time.Now()},
 		workers: map[schedule.WorkerID]*worker{}, nodes: map[schedule.NodeID]*node{}, inputs: map[int]stageInputs{},
+	}
+	if config.Door != nil { // so that a late worker of the last run is not taken for one of this run's nodes
+		c.lastNode = schedule.NodeID(rand.Int32())
 	}
 	c.config.Settings.Tasks = config.Layout.Counts(config.Job)
 	c.event(func() {

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"time"
@@ -74,6 +75,12 @@ func (c *Coordinator) Supervise(stream mrpb.Coordinator_SuperviseServer) error {
 }
 
 func (c *Coordinator) enlist(n *node) {
+	for _, old := range c.nodes { // a guest may find its connection broken before we do
+		if n.guest.GetAddress() != "" && bytes.Equal(old.guest.GetScratchFolder(), n.guest.GetScratchFolder()) {
+			old.hangUp()
+			c.drop(old, "has gone")
+		}
+	}
 	c.lastNode++
 	n.id, n.heard = c.lastNode, c.clock.now()
 	c.nodes[n.id] = n

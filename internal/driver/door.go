@@ -21,10 +21,11 @@ const joinName = "join"
 // A door is where nodes on other machines come in. It opens before the input is listed,
 // so that they find the join file at once.
 type door struct {
-	listener net.Listener
-	tls      *tls.Config
-	joinFile string
-	code     []plan.Code
+	listener  net.Listener
+	tls       *tls.Config
+	joinFile  string
+	inherited bool // from an earlier run, whose nodes may be waiting
+	code      []plan.Code
 }
 
 // openDoor keeps the credentials of an earlier run, so that its nodes can come back.
@@ -34,7 +35,7 @@ func (r *run) openDoor(code []plan.Code) (d *door, err error) {
 		return nil, err
 	}
 	ticket, err := auth.Read(d.joinFile)
-	if errors.Is(err, fs.ErrNotExist) {
+	if d.inherited = err == nil; errors.Is(err, fs.ErrNotExist) {
 		ticket, err = auth.New("")
 	}
 	if err == nil {
@@ -79,6 +80,15 @@ func (r *run) advertised(bound *net.TCPAddr) (address string, err error) {
 		host = bound.IP.String()
 	}
 	return net.JoinHostPort(host, strconv.Itoa(bound.Port)), err
+}
+
+func (d *door) isJoinFile(f plan.File) bool {
+	if filepath.Base(f.Path) != filepath.Base(d.joinFile) {
+		return false
+	}
+	input, inputErr := os.Stat(f.Path)
+	ours, err := os.Stat(d.joinFile)
+	return inputErr == nil && err == nil && os.SameFile(input, ours)
 }
 
 // close ends the credentials with the job, unless another run may carry it on.

@@ -143,7 +143,7 @@ func (r *run) run(ctx context.Context, stop func(error)) (err error) {
 		if r.door, err = r.openDoor(code); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, r.door.close(err != nil && r.summary.Resumable)) }()
+		defer func() { err = errors.Join(err, r.door.close(err != nil && (r.summary.Resumable || r.door.inherited))) }()
 	}
 	if err := r.chooseResources(); err != nil {
 		return err

@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +37,10 @@ func Join(ctx context.Context, options Options, host Host) error {
 
 // admit gives the coordinator what it needs to take nodes in.
 func (r *run) admit() (*coordinator.Door, error) {
+	files := slices.Concat(r.files...)
+	if slices.ContainsFunc(files, r.door.isJoinFile) {
+		return nil, fmt.Errorf("the join file %s is among the inputs; put it elsewhere", r.door.joinFile)
+	}
 	invitation := plan.Invitation{Args: r.host.Args, Dir: r.record.Dir, Marker: r.folder.Work + "/run-" + r.id, Memory: r.Memory}
 	if r.Scratch != "" {
 		invitation.Scratch = r.record.Settings.Scratch
@@ -45,7 +50,7 @@ func (r *run) admit() (*coordinator.Door, error) {
 		return nil, err
 	}
 	invitation.SideFiles, err = sideFiles(r.door.code, r.record.Dir)
-	inputs := sampleFolders(slices.Concat(r.files...))
+	inputs := sampleFolders(files)
 	return &coordinator.Door{
 		Listener: r.door.listener, TLS: r.door.tls,
 		Files: transfer.NewServer(r.host.Store, r.record.Scratch, invitation.SideFiles),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/quern-mr/quern/internal/auth"
@@ -55,6 +56,8 @@ func (g *Guest) Join(ctx context.Context) (err error) {
 			return nil
 		case missing:
 			patience, err = waitForFile, fmt.Errorf("there is no join file at %s", g.JoinFile)
+		case errors.Is(err, syscall.EISDIR):
+			return fmt.Errorf("%s is a folder; a job's join file is _work/join in its output folder", g.JoinFile)
 		case err != nil:
 			return err
 		default:

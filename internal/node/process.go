@@ -41,6 +41,13 @@ func (n *node) runWorker(ctx context.Context, number int64) (plan.Failure, error
 	if err := process.KillGroup(cmd.Process.Pid); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return plan.Failure{}, fmt.Errorf("end what a worker started: %w", err)
 	}
+	// A cluster manager signals a node and its workers one by one. If the node is next, this is a loss, not a failure.
+	if signal, ok := process.Signal(cmd.ProcessState); ok && signal == syscall.SIGTERM && n.config.Socket == "" {
+		select {
+		case <-n.over.Done():
+		case <-time.After(time.Second):
+		}
+	}
 	return explainExit(cmd.ProcessState, &printed), nil
 }
 

@@ -7,7 +7,7 @@ type Blame uint8
 const (
 	Machine      Blame = iota // a kill or an I/O error: try again
 	UserCode                  // perhaps a bad record: try again, or look for it
-	Permanent                 // another attempt would fail the same way
+	Permanent                 // another attempt on that machine would fail the same way
 	MissingInput              // a shuffle file is gone or damaged: make it again
 	Unreachable               // the node that holds a shuffle file did not answer: do without it, or without the reader's
 )

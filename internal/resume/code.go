@@ -11,8 +11,8 @@ import (
 	"github.com/quern-mr/quern/internal/store"
 )
 
-// maxHashed is the size up to which a file is known by its contents. Past it, size and time must do.
-const maxHashed = 256 << 20
+// MaxHashed is the size up to which a file is known by its contents. Past it, size and time must do.
+const MaxHashed = 256 << 20
 
 // CodeDigests returns a digest of each stage's code and of the files that it depends on.
 func CodeDigests(code []plan.Code) ([]uint64, error) {
@@ -62,7 +62,7 @@ func Survey(root string) (files []plan.SideFile, err error) {
 			return err
 		}
 		file := plan.Written{Size: info.Size(), Checksum: uint64(info.ModTime().UnixNano())}
-		if file.Size <= maxHashed {
+		if file.Size <= MaxHashed {
 			file, err = store.Measure(store.Local{}, path)
 		}
 		inside, relErr := filepath.Rel(target, path)

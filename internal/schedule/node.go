@@ -16,6 +16,7 @@ type node struct {
 	shares  bool
 	workers int
 	strikes int
+	aside   int     // when it was last set aside, as a count of such events; 0 if never
 	made    []*task // those that left shuffle files here, though some have since been made elsewhere
 }
 
@@ -99,10 +100,7 @@ func (s *Scheduler) unreachable(a *attempt, cause plan.Failure) {
 }
 
 func (s *Scheduler) isolate(n *node) {
-	if n.strikes < maxStrikes {
-		n.strikes = maxStrikes
-		s.decide(SetAside{Node: n.id, Isolated: true})
-	}
+	s.setNodeAside(n, true)
 	for _, w := range s.workersInOrder() {
 		if a := w.attempt; w.node == n && a != nil && !a.cancelled {
 			s.cancel(a)
@@ -112,11 +110,20 @@ func (s *Scheduler) isolate(n *node) {
 	s.loseFiles(n)
 }
 
-// doubt ranks nodes as places for a task: the lower, the better.
+func (s *Scheduler) setNodeAside(n *node, isolated bool) {
+	if n.aside == 0 {
+		s.decide(SetAside{Node: n.id, Isolated: isolated})
+	}
+	s.asides++
+	n.aside = s.asides
+}
+
+// doubt ranks nodes as places for a task: the lower, the better. No two that are set aside
+// tie, so if only such are left, one does all the work and needs no other's files.
 func (n *node) doubt(t *task) int {
 	switch {
-	case n.strikes >= maxStrikes:
-		return 2
+	case n.aside > 0:
+		return 1 + n.aside
 	case slices.Contains(t.failedOn, n.id):
 		return 1
 	}
@@ -129,10 +136,10 @@ func (t *task) shun(id NodeID) {
 	}
 }
 
-// hasOtherThan says whether there is a node, besides n, that can be trusted with a task.
-func (s *Scheduler) hasOtherThan(n *node) bool {
+// hasOtherThan says whether there is a node, besides some, that can be trusted with a task.
+func (s *Scheduler) hasOtherThan(ids ...NodeID) bool {
 	for _, other := range s.nodes {
-		if other != n && other.workers > 0 && other.strikes < maxStrikes {
+		if other.workers > 0 && other.aside == 0 && !slices.Contains(ids, other.id) {
 			return true
 		}
 	}
@@ -144,7 +151,7 @@ func (s *Scheduler) strike(t *task, winner *node) {
 	for _, id := range t.failedOn {
 		if n := s.nodes[id]; n != nil && n != winner {
 			if n.strikes++; n.strikes == maxStrikes {
-				s.decide(SetAside{Node: id})
+				s.setNodeAside(n, false)
 			}
 		}
 	}

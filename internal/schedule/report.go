@@ -68,7 +68,7 @@ func (s *Scheduler) fail(a *attempt, cause plan.Failure) {
 	t := a.task
 	s.decide(Ended{Attempt: a.id, Ending: a.ending(cause), Failure: cause})
 	switch {
-	case cause.Blame == plan.Permanent:
+	case cause.Blame == plan.Permanent && !s.hasOtherThan(append(t.failedOn, a.worker.node.id)...): // else it may be that machine's fault
 		s.end(Abort{Task: t.id, Reason: CannotSucceed, Times: 1, Failure: cause})
 	case cause.Blame == plan.MissingInput:
 		s.missed(t, cause)

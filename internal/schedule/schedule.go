@@ -56,6 +56,7 @@ type Scheduler struct {
 	nodes   map[NodeID]*node
 
 	lastAttempt AttemptID
+	asides      int
 	skipped     int
 	retries     int
 	over        bool

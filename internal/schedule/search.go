@@ -21,7 +21,7 @@ type search struct {
 	found    bool
 	cause    plan.Failure
 	origin   NodeID // where the task failed
-	accused  bool   // the trial's one record has failed once
+	accuser  *node  // where the trial's one record has failed
 }
 
 // beginSearch starts with an empty trial, which counts the records.
@@ -32,7 +32,7 @@ func (s *Scheduler) beginSearch(t *task, on *node, cause plan.Failure) {
 }
 
 func (s *Scheduler) trialPassed(t *task, on *node, records int64) {
-	if t.search.accused {
+	if t.search.accuser != nil {
 		s.strike(t, on)
 	}
 	if h := t.search; h.trial == (plan.Span{}) {
@@ -48,8 +48,8 @@ func (s *Scheduler) trialFailed(t *task, on *node, cause plan.Failure) {
 	first, end := h.trial.First, h.trial.End
 	switch at := cause.Record; {
 	case first == end:
-	case end-first == 1 && !h.accused && s.hasOtherThan(on):
-		h.accused, t.failedOn = true, []NodeID{on.id}
+	case end-first == 1 && (h.accuser == nil || h.accuser == on) && s.hasOtherThan(on.id):
+		h.accuser, t.failedOn = on, []NodeID{on.id}
 		s.cancelAll(t)
 		s.requeue(t)
 		return
@@ -97,7 +97,7 @@ func (s *Scheduler) blameProgram(t *task) {
 func (s *Scheduler) nextTrial(t *task) {
 	s.cancelAll(t) // a second attempt at the last trial must not be taken for the next
 	h := t.search
-	h.accused = false
+	h.accuser = nil
 	for next, ok := h.next(t.stage.passes); ok; next, ok = h.next(t.stage.passes) {
 		first, _ := slices.BinarySearch(t.skip, next.First)
 		end, _ := slices.BinarySearch(t.skip, next.End)

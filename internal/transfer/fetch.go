@@ -23,8 +23,9 @@ import (
 )
 
 const (
-	// maxFetches at once take a few messages of memory each, out of what a worker keeps for buffers.
 	maxFetches = 3
+	// FetchMemory is what so many at once take of a worker's budget, in windows, messages and their garbage.
+	FetchMemory = maxFetches * 8 * replyBytes
 	// retryPause, with two tries, gives the coordinator time to notice first that a node has gone.
 	retryPause = time.Second
 )

@@ -2,6 +2,8 @@ package worker
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 
 	"google.golang.org/grpc"
 
@@ -16,7 +18,9 @@ func connect(config Config) (*grpc.ClientConn, func(address string) (*grpc.Clien
 		return conn, func(string) (*grpc.ClientConn, error) { return nil, errors.New("the job has no other machines") }, err
 	}
 	ticket, err := auth.Read(config.JoinFile)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) { // the job has just ended
+		return nil, nil, fmt.Errorf("%w: %w", ErrCoordinatorGone, err)
+	} else if err != nil {
 		return nil, nil, err
 	}
 	credentials, err := ticket.TLS()

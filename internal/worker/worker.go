@@ -109,7 +109,11 @@ func (w *worker) obey(ctx context.Context, config Config) error {
 		}
 		switch o := order.GetKind().(type) {
 		case *mrpb.WorkerOrder_Welcome:
-			if w.runner, err = task.NewRunner(config.Program, o.Welcome.Plain(), config.Store); err != nil {
+			settings := o.Welcome.Plain()
+			if config.JoinFile != "" {
+				settings.Memory -= min(transfer.FetchMemory, settings.Memory/2)
+			}
+			if w.runner, err = task.NewRunner(config.Program, settings, config.Store); err != nil {
 				return err
 			}
 			w.fetcher.Near = o.Welcome.GetNodeAddress()

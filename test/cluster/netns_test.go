@@ -165,7 +165,9 @@ func TestNamespacesScriptsAreShipped(t *testing.T) {
 		"--listen", address(hub)+":0", "--join-file", n.path("join"), "-j", "0", "-r", "1", "-o", n.path("out"), inputDir)
 	cmd.Dir = home
 	coordinator := start(t, cmd)
-	n.node(1, quernProgram, home).want(0)
+	stale := "mount -t tmpfs none '" + home + "'; echo old > '" + home + "/map.sh'"
+	start(t, n.command(2, stale, quernProgram, "node", n.path("join"))).want(1, "map.sh differs from the coordinator's")
+	n.node(1, quernProgram, home).want(0, "runs in a copy")
 	coordinator.want(0)
 	if got, err := readParts(n.path("out")); err != nil || string(got) != fmt.Sprintf("end\t%d\n", inputFiles) {
 		t.Errorf("got %q, error %v", got, err)

@@ -1,0 +1,88 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/quern-mr/quern/internal/mrpb"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/resume"
+	"github.com/quern-mr/quern/internal/store"
+	"github.com/quern-mr/quern/internal/transfer"
+)
+
+// shippedName is the folder in a node's scratch that stands in for the job's own.
+const shippedName = "job"
+
+// enter goes to the job's folder, or says what this machine lacks of it. A file that it has in
+// another version is an error: a copy would not keep a command from naming that one by its full path.
+func enter(job plan.Invitation) (lacking, err error) {
+	for _, want := range job.SideFiles {
+		path, inside := want.Path, filepath.IsLocal(want.Path)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(job.Dir, path)
+		}
+		switch err := compare(path, want); {
+		case !errors.Is(err, fs.ErrNotExist) && err != nil:
+			if inside || !want.Executable || !isBinary(path) { // each system has its own build of a program
+				return nil, err
+			}
+		case err != nil && inside:
+			lacking = fmt.Errorf("it lacks %s", path)
+		case err != nil:
+			return nil, fmt.Errorf("it lacks %s, which is outside the job's folder and so is not shipped", path)
+		}
+	}
+	if err := os.Chdir(job.Dir); err != nil {
+		return fmt.Errorf("it lacks the job's folder: %w", err), nil
+	}
+	return lacking, nil
+}
+
+func compare(path string, want plan.SideFile) error {
+	got, err := resume.Survey(path)
+	if err == nil && (len(got) != 1 || got[0].Size != want.Size || want.Size <= resume.MaxHashed && got[0].Checksum != want.Checksum) {
+		return fmt.Errorf("its %s differs from the coordinator's", path)
+	}
+	return err
+}
+
+func isBinary(path string) bool {
+	file, err := store.Local{}.Open(path)
+	if err != nil {
+		return false
+	}
+	var magic [4]byte
+	_, err = file.ReadAt(magic[:], 0)
+	const elf, machO, universal = "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"
+	text := string(magic[:])
+	return errors.Join(err, file.Close()) == nil && (text == elf || text == machO || text == universal)
+}
+
+// enterCopy goes to a folder of this node's own, with copies of the scripts and side files.
+func (g *Guest) enterCopy(ctx context.Context, job plan.Invitation, files mrpb.FilesClient) error {
+	if err := g.makeOwn(job); err != nil {
+		return err
+	}
+	dir := filepath.Join(g.own, shippedName)
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), os.Chdir(dir)); err != nil {
+		return err
+	}
+	for _, file := range job.SideFiles {
+		if filepath.IsAbs(file.Path) {
+			continue
+		}
+		err := transfer.Ship(ctx, files, file, dir)
+		if err == nil {
+			err = compare(file.Path, file)
+		}
+		if err != nil {
+			return fmt.Errorf("get %s from the coordinator: %w", file.Path, err)
+		}
+	}
+	return nil
+}
