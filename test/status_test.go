@@ -104,7 +104,10 @@ func TestStatusOfAJobThatRunsIsKilledFailsAndFinishes(t *testing.T) {
 	s.write(holdPrefix+"hot", "")
 	s.write("crash", "out of \x1b[31mluck")
 	r := s.start(visitsJob + "-j 2 --no-backups")
-	s.await("the hot key to show", func() bool { time.Sleep(200 * time.Millisecond); return strings.Contains(s.status("out"), "at least 50%") })
+	s.await("the hot key to show", func() bool {
+		time.Sleep(200 * time.Millisecond)
+		return strings.Contains(s.status("out"), "at least 50%")
+	})
 	s.wantMatch(s.status("out"), `^job: running for`, `map +100%, 4/4 tasks`, `running reduce-\d, \d+% after`, `stderr +out of \\x1b\[31mluck`, `seen</b>: 20,000`)
 	r.signal(syscall.SIGKILL).want(killed)
 	s.wantMatch(s.status("out"), `^job: stopped after`, `map +100%`)
