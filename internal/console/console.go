@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -76,13 +78,22 @@ func (c *Console) Follow(report func() *status.Report, notice func(string), plai
 	stopped := make(chan struct{})
 	var follower sync.WaitGroup
 	follower.Go(func() {
+		resumed := make(chan os.Signal, 1)
+		signal.Notify(resumed, syscall.SIGCONT)
+		defer signal.Stop(resumed)
 		start, nextLine, explained := time.Now(), firstLine, false
 		for wait := firstFrame; ; wait = frameInterval {
+			asleep := time.Now()
 			select {
 			case <-stopped:
 				c.show(nil)
 				return
+			case <-resumed:
+				c.abandon()
 			case <-time.After(wait):
+				if time.Since(asleep) > wait+time.Second { // the signal that says why may be on its way
+					continue
+				}
 			}
 			screen, due := c.screen(), time.Since(start) >= nextLine
 			if plain {
@@ -105,6 +116,13 @@ func (c *Console) Follow(report func() *status.Report, notice func(string), plai
 		close(stopped)
 		follower.Wait()
 	})
+}
+
+// abandon leaves the bars where they are. After Ctrl-Z, the lines above the cursor are the shell's.
+func (c *Console) abandon() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.drawn = 0
 }
 
 func (c *Console) show(lines []string) {

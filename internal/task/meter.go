@@ -28,7 +28,8 @@ func (a *Attempt) Progress() plan.Progress {
 	m := &a.meter
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	p := plan.Progress{Done: m.done.Load(), Total: a.Split.Bytes()}
+	p := plan.Progress{Total: a.Split.Bytes()}
+	p.Done = min(m.done.Load(), p.Total) // a reader looks a little past both ends of its split
 	if m.gauge != nil {
 		p = m.gauge.Progress()
 	}
@@ -37,7 +38,7 @@ func (a *Attempt) Progress() plan.Progress {
 			p.Done -= waiting
 		}
 	}
-	p.Pulses, p.Status, p.Done = m.pulses.Load(), m.status, min(max(p.Done, 0), p.Total)
+	p.Pulses, p.Status, p.Done = m.pulses.Load(), m.status, max(p.Done, 0)
 	return p
 }
 

@@ -49,10 +49,12 @@ const endingMarks = { failed: "✕", lost: "✕" };
 const backupMark = "◆";
 const tickSteps = [0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
 
+const naturally = new Intl.Collator("en", { numeric: true });
+
 function timelineRows(report) {
-  const rows = report.workers.map((worker) => ({ worker, name: workerName(report, worker), spans: [...(worker.timeline ?? [])] }));
+  const rows = report.workers.map((worker) => ({ ...worker, spans: [...(worker.timeline ?? [])] }));
   for (const a of report.running) rows[a.worker].spans.push({ ...a, attempts: 1, end: a.start + a.seconds, ending: "running" });
-  return rows.sort((a, b) => a.worker.node.localeCompare(b.worker.node, "en", { numeric: true }) || a.worker.number - b.worker.number);
+  return rows.sort((a, b) => naturally.compare(a.name, b.name));
 }
 
 function drawTimeline(canvas, readout, report) {

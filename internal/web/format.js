@@ -52,8 +52,6 @@ function seconds(s) {
 
 const roughly = (s) => seconds(s).replace(".0s", "s");
 const taskName = (report, attempt) => `${report.stages[attempt.stage].name}-${attempt.task}`;
-const workerName = (report, worker) =>
-  report.workers.every((other) => other.node === worker.node) ? `worker ${worker.number}` : `${worker.node}/${worker.number}`;
 const stageColor = (stage) => `--stage${stage % 4}`;
 
 function tinted(target, color) {

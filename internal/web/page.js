@@ -9,6 +9,8 @@ let chosenStage; // of the partition chart, once the reader has picked one
 
 function show(next) {
   report = { counters: {}, advice: [], stages: [], running: [], failures: [], workers: [], ...next };
+  const oneNode = new Set(report.workers.map((w) => w.node)).size === 1;
+  for (const w of report.workers) w.name = oneNode ? `worker ${w.number}` : `${w.node}/${w.number}`;
   for (const part of [showHeading, showFindings, showStages, showTimeline, showPartitions, showRunning, showFailures, showCounters]) part();
 }
 
@@ -88,7 +90,7 @@ function showRunning() {
   $("#running table").replaceChildren(...table(
     [["Task", ".name"], ["Worker", ".optional"], ["Time", ".number"], ["Progress", ""], ["Input and status", ""]],
     report.running.slice(0, mostRunning).map((a) => [
-      taskName(report, a) + (a.backup ? ` ${backupMark}` : ""), workerName(report, report.workers[a.worker]), seconds(a.seconds),
+      taskName(report, a) + (a.backup ? ` ${backupMark}` : ""), report.workers[a.worker].name, seconds(a.seconds),
       bar(a.fraction, a.stage), listed(a.input || (a.bytes && bytes(a.bytes)), a.status)])));
 }
 
@@ -104,7 +106,7 @@ function showFailures() {
     const details = [["input", f.input], ["in", f.frames], ["stderr", f.stderr], ["status", f.status], ["try", f.hint]].filter(([, text]) => text);
     list.prepend(Object.assign(element("details",
       element("summary", element("b", taskName(report, f)), " ", element("span.bad", f.message), " ",
-        element("span.quiet", listed(f.lost && "lost", `at ${seconds(f.start + f.seconds)} on ${workerName(report, report.workers[f.worker])}`))),
+        element("span.quiet", listed(f.lost && "lost", `at ${seconds(f.start + f.seconds)} on ${report.workers[f.worker].name}`))),
       element("dl", ...details.flatMap(([label, text]) => [element("dt", label), element("dd", element(label === "stderr" ? "pre" : "span", text))])),
     ), { serial: first + i, open: i >= report.failures.length - mostOpen }));
   });
