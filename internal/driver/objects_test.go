@@ -46,6 +46,18 @@ func TestJobInABucketIsResumed(t *testing.T) {
 	}
 }
 
+func TestUploadsOfAKilledRunAreAborted(t *testing.T) {
+	j, b := newObjectJob(t)
+	b.Put("out/_work/", map[string]string{"lock": "", "moves": "quern files, version 1\n\"large\"\n\"part-00009\"\n", "large": "x"})
+	for _, key := range []string{"out/_work/a worker's", "out/part-00009", "out/another's"} {
+		b.Abandon(key)
+	}
+	j.must(j.run(mixed()))
+	if left := b.Uploads(); !slices.Equal(left, []string{"out/another's"}) {
+		t.Errorf("left the uploads %q", left)
+	}
+}
+
 func TestPrefixesThatAreRefused(t *testing.T) {
 	j, b := newObjectJob(t)
 	b.Put("", map[string]string{"done/_SUCCESS": "", "done/part-00007": "old", "mine/_work/notes": "x", "marked/": "", "marked/_report.html": "x"})

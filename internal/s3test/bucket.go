@@ -2,6 +2,7 @@
 package s3test
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -21,7 +22,7 @@ import (
 
 const region = "us-east-1"
 
-// A Bucket's own methods go straight to the server, and share no code with the store.
+// A Bucket has methods that go straight to the server, and share no code with the store.
 type Bucket struct {
 	*Proxy
 	t      *testing.T
@@ -44,6 +45,12 @@ func On(t *testing.T, endpoint, key, secret string) *Bucket {
 	b.client, err = minio.NewCore(server.Host, &minio.Options{Creds: credentials.NewStaticV4(key, secret, ""), Region: region})
 	b.must(err)
 	b.must(b.client.MakeBucket(t.Context(), b.name, minio.MakeBucketOptions{}))
+	t.Cleanup(func() { // SeaweedFS has room for only a few
+		err := b.client.RemoveBucketWithOptions(context.Background(), b.name, minio.RemoveBucketOptions{ForceDelete: true})
+		if minio.ToErrorResponse(err).Code != minio.NoSuchBucket { // the fake removes it twice
+			b.must(err)
+		}
+	})
 	b.Proxy = newProxy(t, server)
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
@@ -107,6 +114,13 @@ func (b *Bucket) Get(prefix string) map[string]string {
 		texts[name] = string(text)
 	}
 	return texts
+}
+
+// Abandon starts a multipart upload, as a process does that is then killed.
+func (b *Bucket) Abandon(key string) {
+	b.t.Helper()
+	_, err := b.client.NewMultipartUpload(b.t.Context(), b.name, key, minio.PutObjectOptions{})
+	b.must(err)
 }
 
 // Uploads returns the keys of the multipart uploads that are unfinished.

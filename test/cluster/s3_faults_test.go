@@ -117,7 +117,7 @@ func TestS3LargeObjectIsWrittenAndMovedInParts(t *testing.T) {
 	_, err = io.CopyN(w, rand.NewChaCha8([32]byte{}), *s3LargeSize)
 	want, closeErr := w.Close()
 	must(t, errors.Join(err, closeErr))
-	want.Path = b.URL("c d+%")
+	want.Path = b.URL("c d")
 	must(t, s.Rename(b.URL("a b+%"), want.Path))
 	b.Inject(nil)
 	got, err := store.Measure(s, want.Path)

@@ -48,7 +48,7 @@ func TestCredentials(t *testing.T) {
 		{settings: "ACCESS_KEY_ID=env", failure: "set both"},
 		{settings: "SHARED_CREDENTIALS_FILE=$FILE", signer: "usual"},
 		{settings: "SHARED_CREDENTIALS_FILE=$FILE PROFILE=work", signer: "other"},
-		{settings: "SHARED_CREDENTIALS_FILE=$FILE PROFILE=wrok", failure: `the profile "wrok" gives no keys`},
+		{settings: "SHARED_CREDENTIALS_FILE=$FILE PROFILE=absent", failure: `the profile "absent" gives no keys`},
 		{settings: "WEB_IDENTITY_TOKEN_FILE=$FILE ROLE_ARN=arn ENDPOINT_URL_STS=$MOCK/sts", signer: "pod", asksRole: true},
 		{settings: "CONTAINER_CREDENTIALS_FULL_URI=$MOCK/container", signer: "container", asksRole: true},
 		{settings: "EC2_METADATA_DISABLED=false", signer: "machine", asksRole: true},

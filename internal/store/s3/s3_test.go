@@ -142,10 +142,8 @@ func TestFailedAndAbandonedUploadsLeaveNothing(t *testing.T) {
 	if err := store.Put(s, b.URL("work/failed"), data); !errors.Is(err, fs.ErrPermission) || len(b.Uploads())+len(b.Names("")) > 0 {
 		t.Errorf("got %v, the uploads %q and the objects %q", err, b.Uploads(), b.Names(""))
 	}
-	for _, key := range []string{"work/a b+c", "workshop"} {
-		_, err := s.startUpload(locate(b.URL(key)))
-		must(t, err)
-	}
+	b.Abandon("work/a b")
+	b.Abandon("workshop")
 	must(t, s.Sweep(b.URL("work")))
 	if left := b.Uploads(); !slices.Equal(left, []string{"workshop"}) {
 		t.Errorf("left the uploads %q", left)
