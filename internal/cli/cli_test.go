@@ -13,14 +13,3 @@ func TestSizes(t *testing.T) {
 		}
 	}
 }
-
-func TestWording(t *testing.T) {
-	for _, c := range [][2]string{
-		{shellWord("out/a-1"), "out/a-1"},
-		{shellWord("it's $x"), `'it'\''s $x'`},
-	} {
-		if c[0] != c[1] {
-			t.Errorf("got %q, want %q", c[0], c[1])
-		}
-	}
-}

@@ -49,7 +49,7 @@ func (a *app) explain(err error, job plan.Job, o driver.Options, s driver.Summar
 		m.detail("kept", describeKept(job, s))
 	}
 	if byTask && s.Resumable && failure.Blame == plan.UserCode {
-		m.detail("debug", fmt.Sprintf("%s replay %s %s", shellWord(a.host.Args[0]), shellWord(o.Output), job.TaskName(ended.Task)))
+		m.detail("debug", fmt.Sprintf("%s replay %s %s", human.ShellWord(a.host.Args[0]), human.ShellWord(o.Output), job.TaskName(ended.Task)))
 	}
 	if inMap && failure.Blame == plan.UserCode && o.SkipBad == 0 {
 		m.detail("or", "add --skip-bad 100 to set such records aside")

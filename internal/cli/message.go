@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/human"
@@ -41,14 +40,4 @@ func (a *app) notice(text string) {
 
 func (a *app) print(text string) {
 	_, _ = fmt.Fprintf(a.host.Stderr, "%s: %s\n", a.name, human.Printable(strings.TrimRight(text, "\n"))) // there is nowhere to report it
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)
-
-// shellWord makes text safe to paste into a shell.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -50,7 +50,7 @@ func (a *app) describeSuccess(s driver.Summary, o driver.Options) string {
 		m.detail("report", store.Join(o.Output, output.ReportPageName))
 	}
 	if o.Profile != "" {
-		m.detail("profile", "go tool pprof "+shellWord(filepath.Join(o.Profile, driver.ProfileName)))
+		m.detail("profile", "go tool pprof "+human.ShellWord(filepath.Join(o.Profile, driver.ProfileName)))
 	}
 	return m.String()
 }

@@ -4,6 +4,7 @@ package human
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -84,4 +85,14 @@ func Clip(text string, n int) string {
 		return text
 	}
 	return fmt.Sprintf("%.*s…", max(n-1, 0), text)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)
+
+// ShellWord makes text safe to paste into a shell.
+func ShellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -1,0 +1,172 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/process"
+)
+
+// A batch keeps a job's nodes in Slurm's queue, each as a batch job of its own, so that the first
+// can start without the last. It goes by their name, and so takes over those of a coordinator that was killed.
+type batch struct {
+	slurmNode
+	watch
+	// awaited has the jobs whose end is still to be seen.
+	awaited     map[string]bool
+	failures    int
+	lastFailure *plan.Failure
+}
+
+// A queued job is a line of squeue.
+type queued struct{ id, state, machine, reason string }
+
+func (n slurmNode) runBatch(ctx context.Context) (err error) {
+	n.Nodes = cmp.Or(n.Nodes, 1)
+	b := &batch{slurmNode: n, watch: watch{notice: n.Notice, longest: 30 * time.Second}, awaited: map[string]bool{}}
+	jobs, err := b.list(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.cancel(context.WithoutCancel(ctx))) }()
+	if err := os.MkdirAll(b.logs(), 0o700); err != nil {
+		return err
+	}
+	for {
+		if err != nil { // Slurm's controller may be restarting, which its jobs survive
+			b.report(err.Error())
+		} else if err := b.reconcile(ctx, jobs); err != nil {
+			return err
+		}
+		if !b.rest(ctx, nil) {
+			return nil
+		}
+		if jobs, err = b.list(ctx); ctx.Err() != nil {
+			return nil
+		}
+	}
+}
+
+func (b *batch) list(ctx context.Context) (jobs []queued, err error) {
+	table, err := call(ctx, "", "squeue", "--me", "--name="+b.name, "--all", "--states=all", "--noheader", "--format=%i|%T|%N|%r")
+	for line := range strings.Lines(table) {
+		fields := strings.SplitN(strings.TrimSpace(line), "|", 4)
+		if len(fields) != 4 {
+			return nil, fmt.Errorf("squeue printed %q, which is not a job", line)
+		}
+		jobs = append(jobs, queued{fields[0], fields[1], fields[2], fields[3]})
+	}
+	return jobs, err
+}
+
+// fate sorts Slurm's states. A job that is COMPLETING has yet to show which way it ended.
+func (q queued) fate() (live, lost, failed bool) {
+	switch q.state {
+	case "CANCELLED", "NODE_FAIL", "PREEMPTED", "TIMEOUT":
+		return false, true, false
+	case "BOOT_FAIL", "COMPLETED", "DEADLINE", "FAILED", "OUT_OF_MEMORY": // no node should end before its job
+		return false, false, true
+	}
+	return q.state != "COMPLETING", false, false
+}
+
+// reconcile notes the nodes that have ended, and submits as many as are missing.
+func (b *batch) reconcile(ctx context.Context, jobs []queued) error {
+	var alive int
+	reasons := map[string]int{}
+	for _, job := range jobs {
+		live, lost, failed := job.fate()
+		switch {
+		case live:
+			alive, b.awaited[job.id] = alive+1, true
+			if job.state == "PENDING" && job.reason != "None" {
+				reasons[job.reason]++
+			}
+		case b.awaited[job.id] && (lost || failed):
+			b.noteEnd(job, failed)
+		}
+	}
+	wanted := b.Nodes - b.failures/tries
+	if alive == 0 && wanted <= 0 {
+		return noNodes(b.lastFailure)
+	}
+	lines := describeWaiting(reasons, b.Nodes)
+	for ; alive < wanted && ctx.Err() == nil; alive++ {
+		err := b.submit(context.WithoutCancel(ctx))
+		if err != nil && alive == 0 {
+			return err
+		} else if err != nil { // most often a limit on the user's jobs
+			lines = append(lines, fmt.Sprintf("carrying on with %d of %d nodes: %v", alive, b.Nodes, err))
+			break
+		}
+	}
+	b.report(lines...)
+	return nil
+}
+
+func (b *batch) submit(ctx context.Context) error {
+	receipt, err := call(ctx, b.batchScript(), b.sbatch()...)
+	if err == nil {
+		id, _, _ := strings.Cut(strings.TrimSpace(receipt), ";") // the cluster's name may follow
+		b.awaited[id], b.pause = true, 0
+	}
+	return err
+}
+
+func (b *batch) noteEnd(job queued, failed bool) {
+	delete(b.awaited, job.id)
+	subject := "Slurm job " + job.id
+	if job.machine != "" {
+		subject += " on " + job.machine
+	}
+	if !failed {
+		b.Notice(fmt.Sprintf("%s is lost (%s); another takes its place", subject, job.state))
+		return
+	}
+	failure := &plan.Failure{Message: fmt.Sprintf("%s ended as %s", subject, job.state)}
+	var err error
+	if failure.Stderr, err = tailOf(filepath.Join(b.logs(), job.id)); errors.Is(err, fs.ErrNotExist) {
+		failure.Hint = fmt.Sprintf("it left no log: see that the cluster's machines share %s", filepath.Dir(b.joinFile))
+	} else if err != nil {
+		failure.Stderr = err.Error()
+	}
+	if b.lastFailure == nil || b.lastFailure.Stderr != failure.Stderr {
+		b.Notice(withDetail(failure))
+	}
+	b.failures, b.lastFailure = b.failures+1, failure
+}
+
+func tailOf(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	var log process.Excerpt
+	_, err = io.Copy(&log, file)
+	return log.Tail(), errors.Join(err, file.Close())
+}
+
+// cancel ends the nodes, and gives them time to remove their files.
+func (b *batch) cancel(ctx context.Context) error {
+	if _, err := call(ctx, "", "scancel", "--me", "--name="+b.name); err != nil {
+		return fmt.Errorf("nodes may be left; cancel them with scancel --name=%s: %w", b.name, err)
+	}
+	ctx, stop := context.WithTimeout(ctx, 10*time.Second) // a site's epilog may take much longer
+	defer stop()
+	for b.pause = 0; b.rest(ctx, nil); {
+		// Without --states, squeue leaves out the jobs that have ended.
+		if left, err := call(ctx, "", "squeue", "--me", "--name="+b.name, "--all", "--noheader"); err == nil && left == "" {
+			break
+		}
+	}
+	return os.RemoveAll(b.logs())
+}

@@ -1,0 +1,82 @@
+package launch
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+// A Secret holds 1 MiB, and the join file needs some of it.
+const maxLuggage, maxPieces = 1000 << 10, 1000
+
+// A piece is a local file that goes to the pods.
+type piece struct {
+	path       string // relative to the current folder
+	executable bool
+	data       []byte
+}
+
+type luggage struct {
+	pieces []piece
+	bytes  int64
+}
+
+// pack reads the files and folders that lie under the current folder. Others are the image's to have.
+func pack(paths []string) ([]piece, error) {
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	var l luggage
+	for _, path := range paths {
+		if filepath.IsAbs(path) {
+			if path, err = filepath.Rel(here, path); err != nil {
+				return nil, err
+			}
+		}
+		if filepath.IsLocal(path) {
+			if err := l.add(filepath.Clean(path)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return l.pieces, nil
+}
+
+// add follows links. A loop of them ends in the system's own error.
+func (l *luggage) add(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return l.addFolder(path)
+	case !info.Mode().IsRegular():
+		return &fs.PathError{Op: "send", Path: path, Err: fs.ErrInvalid}
+	case slices.ContainsFunc(l.pieces, func(p piece) bool { return p.path == path }):
+		return nil
+	}
+	if l.bytes += info.Size(); l.bytes > maxLuggage || len(l.pieces) == maxPieces {
+		return &plan.Failure{
+			Message: fmt.Sprintf("with %s, the job's files are more than a Secret can carry: %d KiB in %d files", path, maxLuggage>>10, maxPieces),
+			Hint:    "put it in the image or on a volume, and name it by its absolute path there",
+		}
+	}
+	data, err := os.ReadFile(path)
+	l.pieces = append(l.pieces, piece{path, info.Mode()&0o111 != 0, data})
+	return err
+}
+
+func (l *luggage) addFolder(dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if err == nil && entry.Name() != "__pycache__" {
+			err = l.add(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/quern-mr/quern/internal/human"
+)
+
+// Slurm gets nodes for a coordinator in this process: as steps of the allocation that it
+// runs in, if there is one, and else as batch jobs.
+type Slurm struct {
+	Pool
+	options []string
+}
+
+// ownOptions would change how many nodes there are, or hide them.
+var ownOptions = []string{
+	"array", "cluster", "clusters", "error", "job-name", "nodes", "ntasks", "ntasks-per-node",
+	"output", "requeue", "test-only", "wait", "wrap",
+}
+
+// Set adds a long option of sbatch or srun, as in "partition=main".
+func (s *Slurm) Set(option string) error {
+	option = strings.TrimPrefix(option, "--")
+	name, _, _ := strings.Cut(option, "=")
+	if len(name) < 2 || name[0] == '-' || strings.Contains(name, " ") || strings.ContainsFunc(option, unicode.IsControl) {
+		return errors.New("want one long option of sbatch or srun, such as partition=main")
+	} else if slices.Contains(ownOptions, name) {
+		return fmt.Errorf("%s cannot be passed on: each of --nodes is one task, which this program names and watches", name)
+	}
+	s.options = append(s.options, "--"+option)
+	return nil
+}
+
+// Run keeps nodes running for the coordinator of a join file until ctx ends, and then cancels them.
+func (s Slurm) Run(ctx context.Context, joinFile string) error {
+	n, err := s.nodeFor(joinFile)
+	if err != nil {
+		return err
+	}
+	if inAllocation() {
+		return n.runSteps(ctx)
+	}
+	return n.runBatch(ctx)
+}
+
+// Script returns what Run would have Slurm run.
+func (s Slurm) Script(ctx context.Context, joinFile string) (string, error) {
+	n, err := s.nodeFor(joinFile)
+	if err != nil || !inAllocation() {
+		return n.batchScript(), err
+	}
+	machines, err := n.machines(ctx)
+	script := "#!/bin/sh\n"
+	for _, machine := range machines {
+		script += shellLine(n.srun(machine)) + " &\n"
+	}
+	return script + "wait\n", err
+}
+
+// JoinFileFor names a join file in the current folder, for an output that cannot hold one.
+func JoinFileFor(output string) string {
+	return "_" + nameFor(strings.TrimRight(output, "/")) + ".join"
+}
+
+func inAllocation() bool { return os.Getenv("SLURM_JOB_ID") != "" }
+
+// A slurmNode is the recipe for each of a job's nodes.
+type slurmNode struct {
+	Slurm
+	name              string
+	program, joinFile string
+}
+
+func (s Slurm) nodeFor(joinFile string) (n slurmNode, err error) {
+	n.Slurm = s
+	if n.program, err = os.Executable(); err == nil {
+		n.joinFile, err = filepath.Abs(joinFile)
+	}
+	n.name = nameFor(n.joinFile)
+	return n, err
+}
+
+// allOptions lets the user's options override the defaults, but not those that the launcher relies on.
+func (n slurmNode) allOptions(defaults []string, own ...string) []string {
+	if n.Workers > 0 {
+		defaults = append(defaults, "--cpus-per-task="+strconv.Itoa(n.Workers))
+	}
+	return slices.Concat(defaults, n.options, []string{"--job-name=" + n.name, "--nodes=1", "--ntasks=1"}, own)
+}
+
+// commandLine is shell text. Not every site confines a job to its CPUs, so the node is told their number.
+func (n slurmNode) commandLine() string {
+	workers := `"$SLURM_CPUS_ON_NODE"`
+	if n.Workers > 0 {
+		workers = strconv.Itoa(n.Workers)
+	}
+	return shellLine([]string{"exec", n.program, "node", n.joinFile, "-j"}) + " " + workers
+}
+
+func (n slurmNode) sbatch() []string {
+	return append([]string{"sbatch"}, n.allOptions(nil, "--no-requeue", "--output=/dev/null", "--error=/dev/null", "--parsable")...)
+}
+
+func (n slurmNode) logs() string { return n.joinFile + ".logs" }
+
+// batchScript opens its own log, since sbatch would read % and \ in the path as a pattern.
+func (n slurmNode) batchScript() string {
+	return fmt.Sprintf("#!/bin/sh\n# Submitted for each of --nodes %d with: %s\nexec >%s/\"$SLURM_JOB_ID\" 2>&1\n%s\n",
+		cmp.Or(n.Nodes, 1), shellLine(n.sbatch()), human.ShellWord(n.logs()), n.commandLine())
+}
+
+func shellLine(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = human.ShellWord(arg)
+	}
+	return strings.Join(words, " ")
+}
