@@ -5,9 +5,7 @@ package test
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -89,14 +87,7 @@ func TestBrowserWatchesAJobWithACrashAndASkewedKey(t *testing.T) {
 	s.writeVisits(markup)
 	s.write("crash", markup+"\x1b[2J")
 	s.write(holdPrefix+"hot", "")
-	messages, err := os.Create(s.path("messages"))
-	s.must(err)
-	r := s.prepare(visitsJob + "-j 2 -q --web 127.0.0.1:0")
-	r.cmd.Stderr = messages
-	r.start()
-	s.must(messages.Close())
-	var url string
-	s.await("the URL", func() bool { url = regexp.MustCompile(`http://\S+\n`).FindString(s.read("messages")); return url != "" })
+	r, url := s.startAndAwait(visitsJob+"-j 2 -q --web 127.0.0.1:0", `http://\S+\n`)
 
 	b := s.browse(strings.TrimSpace(url))
 	b.wantCrashAndHotKey()

@@ -128,10 +128,28 @@ func TestStatusOfAJobThatRunsIsKilledFailsAndFinishes(t *testing.T) {
 	}
 }
 
+// startAndAwait starts a job, and returns the first of its messages that matches a pattern.
+func (s *site) startAndAwait(args, pattern string) (r *run, match string) {
+	messages, err := os.Create(s.path("messages"))
+	s.must(err)
+	r = s.prepare(args)
+	r.cmd.Stderr = messages
+	r.start()
+	s.must(messages.Close())
+	wanted := regexp.MustCompile(pattern)
+	s.await(pattern, func() bool {
+		match = wanted.FindString(s.read("messages"))
+		return match != ""
+	})
+	return r, match
+}
+
 func TestPlainLinesShowProgressInsideATask(t *testing.T) {
 	s := newSite(t, "count")
-	s.write("slow.txt", strings.Repeat("!slow\n", 45))
-	s.run("slow.txt -o out", 0, `(?m)^job: \[\d[^]]*s\] map [1-9]\d?%, 0/1 task, \d+ bytes, \d+ B/s, \d+s left$`)
+	s.write("slow.txt", strings.Repeat("!slow\n", 600))
+	r, _ := s.startAndAwait("slow.txt -o out", `(?m)^job: \[\S+s\] map [1-9]\d?%, 0/1 task, .*, \d+ B/s, \S+s left$`)
+	r.signal(syscall.SIGINT).want(130)
+	s.wantMatch(s.status("out"), `^job: stopped after`, `cause +interrupted`)
 }
 
 func TestProfileOpensInPprof(t *testing.T) {
