@@ -34,7 +34,7 @@ func sharedFlags(o *driver.Options, v *view) *pflag.FlagSet {
 	f.SortFlags = false
 	f.StringVarP(&o.Output, "output", "o", "", "write the parts to `DIR`, not to standard output")
 	f.BoolVar(&o.Overwrite, "overwrite", false, "replace a finished result, once the new one is whole")
-	f.StringVar(&o.Compression, "compress", "", "compress the parts with `gzip|zstd`")
+	f.StringVar(&o.Compression, "compress", "", "compress the parts with `KIND`: gzip, zstd, bzip2 or deflate")
 	f.BoolVar(&o.NoSync, "no-sync", false, "do not wait for the parts to reach the disk")
 	f.StringVar(&o.InputsFrom, "inputs-from", "", "also read the inputs named in `LIST`, one a line")
 	f.StringArrayVar(&o.Exclude, "exclude", nil, "leave out files and folders that match `GLOB`")
@@ -67,7 +67,7 @@ func checkOptions(job plan.Job, o driver.Options) error {
 	case readsArgs && len(o.Inputs) == 0 && o.InputsFrom == "":
 		return Usagef("no input: name a file, a folder, a quoted glob, or - for standard input")
 	case !knownCompression:
-		return Usagef("--compress takes gzip or zstd, not %q", o.Compression)
+		return Usagef("--compress takes gzip, zstd, bzip2 or deflate, not %q", o.Compression)
 	case o.SkipBad < 0 || o.TaskTimeout < 0:
 		return Usagef("--skip-bad and --task-timeout cannot be negative")
 	case o.TaskTimeout > 0 && o.TaskTimeout < 3*time.Second:

@@ -153,7 +153,7 @@ func (c *Coordinator) order(id schedule.WorkerID, order *mrpb.WorkerOrder) {
 }
 
 func (c *Coordinator) assign(start schedule.Start) {
-	a := plan.Assignment{Attempt: c.attemptName(start.Attempt), Task: start.Task, Skip: start.Skip, Trial: start.Trial}
+	a := plan.Assignment{Attempt: c.attemptName(start.Attempt), Task: start.Task, Try: start.Try, Skip: start.Skip, Trial: start.Trial}
 	if c.config.Job.Stages[a.Task.Stage].Source != nil {
 		a.Split = c.config.Layout.Splits[a.Task.Stage][a.Task.Index]
 	} else {

@@ -122,19 +122,28 @@ func (r *run) cut(stage int, earlier journal.Run) (err error) {
 			return err
 		}
 	}
-	rules := plan.DigestOf(append(resume.SourceRules(source), fmt.Sprint(r.SplitSize, r.LinesPerTask))...)
+	if r.program.Cut != nil {
+		layout.Splits[stage], err = r.program.Cut(cutter, files)
+	} else {
+		layout.Splits[stage], err = r.recut(stage, cutter, earlier)
+	}
+	if len(layout.Splits[stage]) == 0 {
+		layout.Splits[stage] = []plan.Split{nil}
+	}
+	return err
+}
+
+func (r *run) recut(stage int, cutter input.Cutter, earlier journal.Run) ([]plan.Split, error) {
+	rules := plan.DigestOf(append(resume.SourceRules(cutter.Source), fmt.Sprint(r.SplitSize, r.LinesPerTask))...)
 	var old []plan.Split
 	if stage < min(len(earlier.Cuts), len(earlier.Layout.Splits)) && earlier.Cuts[stage].Rules == rules {
 		old, cutter.SplitSize = earlier.Layout.Splits[stage], earlier.Cuts[stage].SplitSize
 	}
 	if cutter.SplitSize <= 0 {
-		cutter.SplitSize = input.DefaultSplitSize(files)
+		cutter.SplitSize = input.DefaultSplitSize(r.files[stage])
 	}
 	r.record.Cuts[stage] = journal.Cut{Rules: rules, SplitSize: cutter.SplitSize}
-	if layout.Splits[stage], err = resume.Recut(files, old, cutter.Cut); len(layout.Splits[stage]) == 0 {
-		layout.Splits[stage] = []plan.Split{nil}
-	}
-	return err
+	return resume.Recut(r.files[stage], old, cutter.Cut)
 }
 
 // defaultPartitions follows from the input's size alone, so that every machine writes the same parts.

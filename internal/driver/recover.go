@@ -56,6 +56,7 @@ func (r *run) openJournal(ctx context.Context, code []plan.Code) error {
 			return !slices.Contains(r.record.Scratch, filepath.Dir(f.Path))
 		})
 	}
+	r.record.Settings.Dir = r.record.Dir
 	if err := r.removeLeftovers(); err != nil { // first, since a full disk may be why the last run ended
 		return err
 	}

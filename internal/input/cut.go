@@ -18,7 +18,8 @@ const (
 	MaxSplits = 10_000_000
 )
 
-var errTooManySplits = fmt.Errorf("the input would make more than %d tasks; give each more to do", MaxSplits)
+// ErrTooManySplits says that an input is past MaxSplits.
+var ErrTooManySplits = fmt.Errorf("the input would make more than %d tasks; give each more to do", MaxSplits)
 
 // Weight estimates the bytes of text in some files.
 func Weight(files ...plan.File) (total int64) {
@@ -72,7 +73,7 @@ func (c *Cutter) Cut(files []plan.File) ([]plan.Split, error) {
 			room, nameRoom = c.SplitSize-weight, maxNameBytes-names
 		}
 		if len(splits) > MaxSplits {
-			return nil, errTooManySplits
+			return nil, ErrTooManySplits
 		}
 	}
 	return splits, nil
@@ -94,7 +95,7 @@ func (c *Cutter) starts(f plan.File) ([]int64, error) {
 	pieces := (f.Size + c.SplitSize - 1) / c.SplitSize
 	size := (f.Size + pieces - 1) / pieces
 	if pieces > MaxSplits {
-		return nil, errTooManySplits
+		return nil, ErrTooManySplits
 	}
 	if c.Source.Format == plan.CSV { // only reading from the top tells a quoted newline from another
 		return c.scanStarts(f, func(_, bytes int64) bool { return bytes >= size })
@@ -117,7 +118,7 @@ func (c *Cutter) scanStarts(f plan.File, full func(records, bytes int64) bool) (
 			records++
 		}
 		if len(starts) > MaxSplits {
-			return errTooManySplits
+			return ErrTooManySplits
 		}
 		return nil
 	})

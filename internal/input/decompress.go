@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bufio"
 	"bytes"
 	"compress/bzip2"
 	"encoding/binary"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
@@ -19,9 +21,10 @@ import (
 
 // decompressors are chosen by a file's extension. Each reads all concatenated members.
 var decompressors = map[string]func(io.Reader) (io.Reader, error){
-	".gz":  func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
-	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }, //nolint:unparam // the others can fail
-	".xz":  func(r io.Reader) (io.Reader, error) { return xz.NewReader(&wholeXZ{source: r}) },
+	".gz":      func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
+	".bz2":     func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }, //nolint:unparam // the others can fail
+	".deflate": func(r io.Reader) (io.Reader, error) { return newZlibMembers(r) },
+	".xz":      func(r io.Reader) (io.Reader, error) { return xz.NewReader(&wholeXZ{source: r}) },
 	// With a concurrency of 1 it starts no goroutine, and needs no closing. The window is that of --long=31.
 	".zst": func(r io.Reader) (io.Reader, error) {
 		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<31))
@@ -37,6 +40,28 @@ func decompressor(f plan.File) func(io.Reader) (io.Reader, error) {
 
 // Compressed says whether a file is read through a decompressor.
 func Compressed(f plan.File) bool { return decompressor(f) != nil }
+
+// zlibMembers reads one zlib stream after another, where the decoder alone would stop after the first.
+type zlibMembers struct {
+	source *bufio.Reader
+	member io.Reader
+}
+
+func newZlibMembers(r io.Reader) (z *zlibMembers, err error) {
+	z = &zlibMembers{source: bufio.NewReader(r)}
+	z.member, err = zlib.NewReader(z.source)
+	return z, err
+}
+
+func (z *zlibMembers) Read(p []byte) (int, error) {
+	n, err := z.member.Read(p)
+	if errors.Is(err, io.EOF) {
+		if _, err = z.source.Peek(1); err == nil {
+			err = z.member.(zlib.Resetter).Reset(z.source, nil)
+		}
+	}
+	return n, err
+}
 
 // wholeXZ fails unless its source ends with an xz stream's footer, and perhaps padding.
 // The decoder alone takes a file that is cut at the start of a block for a whole one.

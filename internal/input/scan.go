@@ -52,9 +52,11 @@ func (s *scan) start() error {
 			s.drop(i + 1)
 			break
 		}
-		if s.drop(len(s.pending)); s.ended {
+		if s.ended {
+			s.drop(len(s.pending))
 			break
 		}
+		s.drop(len(TrimCR(simd.String(s.pending)))) // that CR may yet prove to end a line
 		if err := s.more(overrun); err != nil {
 			return err
 		}
@@ -67,7 +69,7 @@ func (s *scan) readMark() error {
 	if err := s.more(overrun); err != nil {
 		return err
 	}
-	if isUTF16(s.pending) {
+	if isUTF16(s.pending) && !s.Source.LoneCR {
 		s.stream.unread(s.pending)
 		s.stream.reader = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(s.stream.reader)
 		s.pending, s.ended = s.pending[:0], false
@@ -86,7 +88,7 @@ func isUTF16(start []byte) bool {
 
 func (s *scan) run(each func(Block) error) error {
 	for first := s.segment.Start == 0; s.offset < s.segment.End; {
-		if first && (s.ended || len(s.pending) > plan.MaxRecord) && onlyCarriageReturns(s.pending) {
+		if first && !s.Source.LoneCR && (s.ended || len(s.pending) > plan.MaxRecord) && onlyCarriageReturns(s.pending) {
 			if err := s.takeCRForLF(); err != nil {
 				return err
 			}
@@ -130,7 +132,20 @@ func (s *scan) more(want int64) error {
 	if s.pending, s.ended = s.pending[:have+n], ended; err == nil && s.translating {
 		err = s.translateCR(s.pending[have:])
 	}
+	if s.Source.LoneCR {
+		translateLoneCR(s.pending[max(have-1, 0):], ended)
+	}
 	return err
+}
+
+// translateLoneCR puts LF for each CR that no LF follows. A last CR has to wait for the next byte, or the end.
+func translateLoneCR(text []byte, ended bool) {
+	for i := bytes.IndexByte(text, '\r'); i >= 0; i = bytes.IndexByte(text, '\r') {
+		if last := i+1 == len(text); last && ended || !last && text[i+1] != '\n' {
+			text[i] = '\n'
+		}
+		text = text[i+1:]
+	}
 }
 
 func (s *scan) drop(n int) {

@@ -4,12 +4,13 @@ import "github.com/quern-mr/quern/internal/plan"
 
 var compressions = map[string]Compression{
 	"": Compression_COMPRESSION_NONE, "gzip": Compression_COMPRESSION_GZIP, "zstd": Compression_COMPRESSION_ZSTD,
+	"bzip2": Compression_COMPRESSION_BZIP2, "deflate": Compression_COMPRESSION_DEFLATE,
 }
 
 // NewWelcome translates settings.
 func NewWelcome(s plan.Settings) *Welcome {
 	return &Welcome{
-		WorkFolder: []byte(s.Work), ScratchFolder: []byte(s.Scratch), MemoryBytes: s.Memory,
+		WorkFolder: []byte(s.Work), ScratchFolder: []byte(s.Scratch), JobFolder: []byte(s.Dir), MemoryBytes: s.Memory,
 		Tasks:     each(s.Tasks, func(n int) int64 { return int64(n) }),
 		CsvHeader: []byte(s.Header.Text), CsvDelimiter: []byte(s.Header.Delimiter),
 		Compression: compressions[s.Compression], CompressShuffle: s.CompressShuffle, Publishes: s.Publishes, Profile: s.Profile,
@@ -19,7 +20,7 @@ func NewWelcome(s plan.Settings) *Welcome {
 // Plain undoes NewWelcome.
 func (w *Welcome) Plain() plan.Settings {
 	s := plan.Settings{
-		Work: string(w.GetWorkFolder()), Scratch: string(w.GetScratchFolder()), Memory: w.GetMemoryBytes(),
+		Work: string(w.GetWorkFolder()), Scratch: string(w.GetScratchFolder()), Dir: string(w.GetJobFolder()), Memory: w.GetMemoryBytes(),
 		Tasks:           each(w.GetTasks(), func(n int64) int { return int(n) }),
 		Header:          plan.Header{Text: string(w.GetCsvHeader()), Delimiter: string(w.GetCsvDelimiter())},
 		CompressShuffle: w.GetCompressShuffle(), Publishes: w.GetPublishes(), Profile: w.GetProfile(),
@@ -34,7 +35,7 @@ func (w *Welcome) Plain() plan.Settings {
 
 // NewAssignment translates an assignment.
 func NewAssignment(a plan.Assignment, inputsVersion int) *Assignment {
-	message := &Assignment{Attempt: a.Attempt, Task: newTaskID(a.Task), Skip: a.Skip, InputsVersion: int64(inputsVersion)}
+	message := &Assignment{Attempt: a.Attempt, Task: newTaskID(a.Task), Try: int64(a.Try), Skip: a.Skip, InputsVersion: int64(inputsVersion)}
 	message.Split = each(a.Split, newSegment)
 	if a.Trial != nil {
 		message.Trial = &Span{First: a.Trial.First, End: a.Trial.End}
@@ -44,7 +45,7 @@ func NewAssignment(a plan.Assignment, inputsVersion int) *Assignment {
 
 // Plain undoes NewAssignment.
 func (a *Assignment) Plain() plan.Assignment {
-	plain := plan.Assignment{Attempt: a.GetAttempt(), Task: a.GetTask().plain(), Skip: a.GetSkip()}
+	plain := plan.Assignment{Attempt: a.GetAttempt(), Task: a.GetTask().plain(), Try: int(a.GetTry()), Skip: a.GetSkip()}
 	plain.Split = each(a.GetSplit(), (*Segment).plain)
 	if trial := a.GetTrial(); trial != nil {
 		plain.Trial = &plan.Span{First: trial.GetFirst(), End: trial.GetEnd()}

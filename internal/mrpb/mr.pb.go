@@ -33,6 +33,8 @@ const (
 	Compression_COMPRESSION_NONE        Compression = 1
 	Compression_COMPRESSION_GZIP        Compression = 2
 	Compression_COMPRESSION_ZSTD        Compression = 3
+	Compression_COMPRESSION_BZIP2       Compression = 4
+	Compression_COMPRESSION_DEFLATE     Compression = 5
 )
 
 // Enum value maps for Compression.
@@ -42,12 +44,16 @@ var (
 		1: "COMPRESSION_NONE",
 		2: "COMPRESSION_GZIP",
 		3: "COMPRESSION_ZSTD",
+		4: "COMPRESSION_BZIP2",
+		5: "COMPRESSION_DEFLATE",
 	}
 	Compression_value = map[string]int32{
 		"COMPRESSION_UNSPECIFIED": 0,
 		"COMPRESSION_NONE":        1,
 		"COMPRESSION_GZIP":        2,
 		"COMPRESSION_ZSTD":        3,
+		"COMPRESSION_BZIP2":       4,
+		"COMPRESSION_DEFLATE":     5,
 	}
 )
 
@@ -602,7 +608,9 @@ type Welcome struct {
 	// Present if the worker's node serves shuffle files of its own. Else it shares the coordinator's.
 	NodeAddress *string `protobuf:"bytes,10,opt,name=node_address,json=nodeAddress,proto3,oneof" json:"node_address,omitempty"`
 	// Send Profiles.
-	Profile       bool `protobuf:"varint,11,opt,name=profile,proto3" json:"profile,omitempty"`
+	Profile bool `protobuf:"varint,11,opt,name=profile,proto3" json:"profile,omitempty"`
+	// Where a job with an output folder was started.
+	JobFolder     []byte `protobuf:"bytes,12,opt,name=job_folder,json=jobFolder,proto3" json:"job_folder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -712,6 +720,13 @@ func (x *Welcome) GetProfile() bool {
 		return x.Profile
 	}
 	return false
+}
+
+func (x *Welcome) GetJobFolder() []byte {
+	if x != nil {
+		return x.JobFolder
+	}
+	return nil
 }
 
 // Ask is answered by an Assignment or by Exit. While there is neither, the worker waits.
@@ -1014,6 +1029,8 @@ type Assignment struct {
 	Trial *Span `protobuf:"bytes,5,opt,name=trial,proto3" json:"trial,omitempty"`
 	// For a reduce task: see ListInputs.
 	InputsVersion int64 `protobuf:"varint,6,opt,name=inputs_version,json=inputsVersion,proto3" json:"inputs_version,omitempty"`
+	// Counts this run's earlier attempts at the task.
+	Try           int64 `protobuf:"varint,7,opt,name=try,proto3" json:"try,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1086,6 +1103,13 @@ func (x *Assignment) GetTrial() *Span {
 func (x *Assignment) GetInputsVersion() int64 {
 	if x != nil {
 		return x.InputsVersion
+	}
+	return 0
+}
+
+func (x *Assignment) GetTry() int64 {
+	if x != nil {
+		return x.Try
 	}
 	return 0
 }
@@ -3724,7 +3748,7 @@ const file_mr_proto_rawDesc = "" +
 	"\n" +
 	"WorkerName\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x03R\x04node\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\x03R\x06number\"\xa6\x03\n" +
+	"\x06number\x18\x02 \x01(\x03R\x06number\"\xc5\x03\n" +
 	"\aWelcome\x12\x1f\n" +
 	"\vwork_folder\x18\x01 \x01(\fR\n" +
 	"workFolder\x12%\n" +
@@ -3739,7 +3763,9 @@ const file_mr_proto_rawDesc = "" +
 	"\tpublishes\x18\t \x01(\bR\tpublishes\x12&\n" +
 	"\fnode_address\x18\n" +
 	" \x01(\tH\x00R\vnodeAddress\x88\x01\x01\x12\x18\n" +
-	"\aprofile\x18\v \x01(\bR\aprofileB\x0f\n" +
+	"\aprofile\x18\v \x01(\bR\aprofile\x12\x1d\n" +
+	"\n" +
+	"job_folder\x18\f \x01(\fR\tjobFolderB\x0f\n" +
 	"\r_node_address\"\x05\n" +
 	"\x03Ask\"\xf4\x01\n" +
 	"\tHeartbeat\x12\x1a\n" +
@@ -3761,7 +3787,7 @@ const file_mr_proto_rawDesc = "" +
 	"\x05pprof\x18\x01 \x01(\fR\x05pprof\"4\n" +
 	"\x06TaskId\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\x03R\x05stage\x12\x14\n" +
-	"\x05index\x18\x02 \x01(\x03R\x05index\"\xdf\x01\n" +
+	"\x05index\x18\x02 \x01(\x03R\x05index\"\xf1\x01\n" +
 	"\n" +
 	"Assignment\x12\x18\n" +
 	"\aattempt\x18\x01 \x01(\tR\aattempt\x12'\n" +
@@ -3769,7 +3795,8 @@ const file_mr_proto_rawDesc = "" +
 	"\x05split\x18\x03 \x03(\v2\x14.quern.mr.v1.SegmentR\x05split\x12\x12\n" +
 	"\x04skip\x18\x04 \x03(\x03R\x04skip\x12'\n" +
 	"\x05trial\x18\x05 \x01(\v2\x11.quern.mr.v1.SpanR\x05trial\x12%\n" +
-	"\x0einputs_version\x18\x06 \x01(\x03R\rinputsVersion\"\x9d\x01\n" +
+	"\x0einputs_version\x18\x06 \x01(\x03R\rinputsVersion\x12\x10\n" +
+	"\x03try\x18\a \x01(\x03R\x03try\"\x9d\x01\n" +
 	"\aSegment\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\fR\x04path\x12\x12\n" +
@@ -3964,12 +3991,14 @@ const file_mr_proto_rawDesc = "" +
 	"\vShipRequest\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\"\x1f\n" +
 	"\tShipReply\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data*l\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data*\x9c\x01\n" +
 	"\vCompression\x12\x1b\n" +
 	"\x17COMPRESSION_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10COMPRESSION_NONE\x10\x01\x12\x14\n" +
 	"\x10COMPRESSION_GZIP\x10\x02\x12\x14\n" +
-	"\x10COMPRESSION_ZSTD\x10\x032\x9c\x02\n" +
+	"\x10COMPRESSION_ZSTD\x10\x03\x12\x15\n" +
+	"\x11COMPRESSION_BZIP2\x10\x04\x12\x17\n" +
+	"\x13COMPRESSION_DEFLATE\x10\x052\x9c\x02\n" +
 	"\vCoordinator\x12@\n" +
 	"\x04Work\x12\x1a.quern.mr.v1.WorkerMessage\x1a\x18.quern.mr.v1.WorkerOrder(\x010\x01\x12G\n" +
 	"\n" +

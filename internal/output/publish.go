@@ -20,7 +20,7 @@ const (
 	movesName    = "moves"    // the source and target of each rename
 )
 
-var partName = regexp.MustCompile(`^part-[0-9]+(\.gz|\.zst)?$`)
+var partName = regexp.MustCompile(`^part-[0-9]+(\.gz|\.zst|\.bz2|\.deflate)?$`)
 
 func isTopPart(name string) bool { return partName.MatchString(name) }
 

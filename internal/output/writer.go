@@ -11,9 +11,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/simd"
 	"github.com/quern-mr/quern/internal/store"
@@ -26,21 +23,6 @@ const (
 )
 
 var buffers = sync.Pool{New: func() any { return new([writeSize + writeSize/4]byte) }}
-
-// Extensions has the ending of part files for each kind of compression.
-var Extensions = map[string]string{"": "", "gzip": ".gz", "zstd": ".zst"}
-
-type compressor interface {
-	io.WriteCloser
-	Reset(io.Writer)
-}
-
-func newCompressor(kind string) (compressor, error) {
-	if kind == "zstd" {
-		return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithWindowSize(1<<20))
-	}
-	return gzip.NewWriter(nil), nil
-}
 
 // A Target says where one attempt writes one output.
 type Target struct {

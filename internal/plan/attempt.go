@@ -10,6 +10,8 @@ type Assignment struct {
 	// Attempt is unique among all runs, and safe as a file name.
 	Attempt string
 	Task    TaskID
+	// Try counts this run's earlier attempts at the task.
+	Try int
 	// Split is the input of a map task.
 	Split Split
 	// Skip has the positions in the split, ascending and from 0, of records to set aside.

@@ -66,6 +66,8 @@ type Source struct {
 	Table Table
 	// Uncut keeps each file in one task, however large.
 	Uncut bool
+	// LoneCR lets any CR end a line, and takes no file for UTF-16.
+	LoneCR bool
 }
 
 // A Table says how to find the header of a CSV file.
@@ -95,6 +97,23 @@ type Output struct {
 	ByKey bool
 	// Collected output is handed back to the program, and not published.
 	Collected bool
+	Empty     EmptyParts
+}
+
+// EmptyParts says which of the tasks that write nothing still get a part.
+type EmptyParts uint8
+
+// The choices.
+const (
+	// FewEmptyParts leaves out map tasks, which are many, but for the first: one part keeps part-* from matching nothing.
+	FewEmptyParts EmptyParts = iota
+	AllEmptyParts
+	NoEmptyParts
+)
+
+// Lazy is true if a task's part is to be made only once there is something to write.
+func (o Output) Lazy(stage Stage, index int) bool {
+	return o.ByKey || o.Empty == NoEmptyParts || o.Empty == FewEmptyParts && stage.Source != nil && index > 0
 }
 
 // Parents returns the stages that feed the given one, each once.

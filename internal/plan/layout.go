@@ -90,12 +90,14 @@ const ScratchPrefix = "_quern-scratch-"
 type Settings struct {
 	// Work is the folder for unfinished output, and Scratch that for spills and shuffle files.
 	Work, Scratch string
+	// Dir is where a job with an output folder was started. A worker on another machine may be in a copy of it.
+	Dir string
 	// Memory is the budget of one worker, in bytes.
 	Memory int64
 	// Tasks counts the tasks of each stage.
 	Tasks  []int
 	Header Header
-	// Compression is "", "gzip" or "zstd", for part files.
+	// Compression is empty, or a kind for part files.
 	Compression     string
 	CompressShuffle bool
 	// Publishes is true if the parts go to an output folder, and not to standard output.

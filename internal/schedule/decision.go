@@ -11,6 +11,7 @@ type (
 		Worker  WorkerID
 		Attempt AttemptID
 		Task    plan.TaskID
+		Try     int
 		// Inputs changes whenever the winners that the task's stage reads do.
 		Inputs int
 		Skip   []int64

@@ -76,9 +76,10 @@ func (s *Scheduler) start(t *task, w *worker) {
 	t.queued, t.stage.begun = false, true
 	t.running = append(t.running, a)
 	s.decide(Start{
-		Worker: w.id, Attempt: a.id, Task: t.id,
+		Worker: w.id, Attempt: a.id, Task: t.id, Try: t.tries,
 		Inputs: t.stage.inputVersion(), Skip: slices.Clone(t.skip), Trial: a.trial, Backup: len(t.running) > 1,
 	})
+	t.tries++
 }
 
 // detach takes an attempt out of the race for its task.

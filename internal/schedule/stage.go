@@ -43,6 +43,7 @@ type task struct {
 
 	queued   bool
 	running  []*attempt
+	tries    int
 	failures int
 	losses   int
 	failedOn []NodeID

@@ -55,8 +55,7 @@ func (a *Attempt) Output(slot int) *output.Writer {
 		index := a.Stage.Writes[slot]
 		out := a.runner.program.Job.Outputs[index]
 		target := a.target(fmt.Sprint(slot), plan.OutputFile{Kind: plan.Part, Output: index})
-		// A filter's map tasks are many, and most may have nothing to write. One part keeps part-* from matching nothing.
-		if target.Lazy = out.ByKey || a.Stage.Source != nil && a.Task.Index > 0; !out.Collected {
+		if target.Lazy = out.Lazy(a.Stage, a.Task.Index); !out.Collected {
 			target.Compression, target.Published = a.Settings.Compression, a.Settings.Publishes
 		}
 		a.outputs[slot] = output.NewWriter(target)
