@@ -1,14 +1,20 @@
 // Quern runs MapReduce jobs whose map and reduce are shell commands.
 //
 //	quern run --map ./parse.py --reduce ./total.py -o out 'logs/**/*.gz'
+//	quern streaming -input books -output counts -mapper mapper.py -reducer reducer.py
 package main
 
 import (
 	"os"
 
 	"github.com/quern-mr/quern/internal/cli"
+	"github.com/quern-mr/quern/internal/hadoop"
 )
 
 func main() {
-	os.Exit(cli.Main("MapReduce for any program, on more data than fits in memory.", runFace()))
+	// First of all, so that workers, nodes and launchers get only flags of the usual form.
+	if len(os.Args) > 1 && os.Args[1] == streaming {
+		os.Args = append(os.Args[:2:2], hadoop.Respell(os.Args[2:])...)
+	}
+	os.Exit(cli.Main("MapReduce for any program, on more data than fits in memory.", runFace(), streamingFace()))
 }

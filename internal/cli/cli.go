@@ -25,6 +25,8 @@ type Face struct {
 	// Name is its subcommand. Without one, the program itself is the job.
 	Name           string
 	Short, Example string
+	// Help is set if its own flags name the input, and is shown in place of what INPUT means.
+	Help string
 	// Flags declares its own flags, beside those of every job.
 	Flags func(*pflag.FlagSet) error
 	// Build makes the program, once the flags are parsed. It may adjust the options.
@@ -144,8 +146,10 @@ func (a *app) execute(ctx context.Context, args []string) error {
 }
 
 func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, []string) error, err error) {
-	cmd.Use += " [flags] INPUT..."
-	cmd.Short, cmd.Long, cmd.Example, cmd.Args = face.Short, face.Short+"\n\n"+inputHelp, face.Example, cobra.ArbitraryArgs
+	if cmd.Use += " [flags]"; face.Help == "" {
+		cmd.Use, face.Help = cmd.Use+" INPUT...", inputHelp
+	}
+	cmd.Short, cmd.Long, cmd.Example, cmd.Args = face.Short, face.Short+"\n\n"+face.Help, face.Example, cobra.ArbitraryArgs
 	cmd.Flags().SortFlags = false
 	var options driver.Options
 	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), sharedFlags(&options, &a.view)

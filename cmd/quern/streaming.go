@@ -1,0 +1,33 @@
+package main
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/quern-mr/quern/internal/cli"
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/hadoop"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+const streaming = "streaming"
+
+func streamingFace() cli.Face {
+	spec := hadoop.Spec{}
+	return cli.Face{
+		Name:  streaming,
+		Short: "Run a Hadoop Streaming job, with its flags as they are",
+		Help:  "Hadoop's flags take one dash or two. For those not shown here, and for properties, see docs/hadoop.md.",
+		Example: `  quern streaming -files mapper.py,reducer.py -input books -output counts \
+      -mapper mapper.py -reducer reducer.py
+  quern streaming -D mapreduce.job.reduces=8 -input 'logs/*.gz' -output totals \
+      -mapper 'python3 parse.py' -reducer aggregate -j 4 --overwrite`,
+		Flags: func(f *pflag.FlagSet) error { spec.Declare(f); return nil },
+		Build: func(options *driver.Options) (task.Program, error) {
+			program, err := hadoop.Program(spec, options)
+			if err != nil {
+				return program, cli.Usagef("%w", err)
+			}
+			return program, nil
+		},
+	}
+}

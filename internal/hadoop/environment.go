@@ -1,0 +1,91 @@
+package hadoop
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// longestValue keeps a long list of inputs from making the environment too large to start a command with.
+const longestValue = 100_000
+
+var (
+	notInVariable = regexp.MustCompile(`[^a-zA-Z0-9]`)
+	// tuning matches the properties that say how a job runs or where its files are, and not what it makes of a record.
+	tuning = regexp.MustCompile(`^(yarn|dfs|fs)\.|^mapred.*(attempts|timeout|speculative|\.mb|\.opts|name|priority|putdir)$`)
+)
+
+// jobProperties are those that were set, and those that Hadoop sets for every job.
+func (c *config) jobProperties(o *driver.Options) map[string]string {
+	inputs := strings.Join(c.Spec["input"], ",")
+	properties := map[string]string{
+		"mapreduce.job.name":                          "streamjob",
+		"mapreduce.input.fileinputformat.inputdir":    inputs[:min(len(inputs), longestValue)],
+		"mapreduce.output.fileoutputformat.outputdir": o.Output,
+	}
+	maps.Copy(properties, c.properties)
+	return properties
+}
+
+// settings has what of a site may shape results. A failed job can be resumed with other tuning, or another input.
+func (s *site) settings() string {
+	own := maps.Clone(s.properties)
+	maps.DeleteFunc(own, func(name, _ string) bool { return tuning.MatchString(name) })
+	return fmt.Sprintf("%q %q %q", s.files, s.variables, own)
+}
+
+// environment has each property under its new name and its old one, and then the variables of -cmdenv.
+func (s *site) environment(a *task.Attempt, dir, temporary string) ([]string, error) {
+	properties := maps.Clone(s.properties)
+	err := addTaskProperties(properties, a)
+	properties["mapreduce.job.local.dir"] = temporary
+	for old, current := range newNames {
+		if value, ok := properties[current]; ok {
+			properties[old] = value
+		}
+	}
+	variables := []string{"PWD=" + dir, "TMPDIR=" + temporary}
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		variables = append(variables, notInVariable.ReplaceAllString(name, "_")+"="+properties[name])
+	}
+	return append(variables, s.variables...), err
+}
+
+func addTaskProperties(properties map[string]string, a *task.Attempt) (err error) {
+	isMap, tasks := a.Stage.Source != nil, append(slices.Clone(a.Settings.Tasks), 0)
+	jobID := fmt.Sprintf("local%d_0001", plan.DigestOf(a.Settings.Work)%1e9)
+	taskID := fmt.Sprintf("%s_%s_%06d", jobID, a.Stage.Name[:1], a.Task.Index)
+	maps.Copy(properties, map[string]string{
+		"mapreduce.job.id":          "job_" + jobID,
+		"mapreduce.job.maps":        strconv.Itoa(tasks[0]),
+		"mapreduce.job.reduces":     strconv.Itoa(tasks[1]),
+		"mapreduce.task.id":         "task_" + taskID,
+		"mapreduce.task.attempt.id": fmt.Sprintf("attempt_%s_%d", taskID, a.Try),
+		"mapreduce.task.ismap":      strconv.FormatBool(isMap),
+		"mapreduce.task.partition":  strconv.Itoa(a.Task.Index),
+	})
+	if properties["mapreduce.task.output.dir"], err = a.Dir(); err != nil || len(a.Split) == 0 {
+		return err
+	}
+	start, length := extent(a.Split[0])
+	properties["mapreduce.map.input.start"] = strconv.FormatInt(start, 10)
+	properties["mapreduce.map.input.length"] = strconv.FormatInt(length, 10)
+	properties["mapreduce.map.input.file"], err = asURI(a.Split[0].File.Name)
+	return err
+}
+
+func asURI(path string) (string, error) {
+	if object, ok := strings.CutPrefix(path, "s3://"); ok {
+		return "s3a://" + object, nil
+	}
+	path, err := filepath.Abs(path)
+	return "file:" + path, err
+}

@@ -1,0 +1,151 @@
+package hadoop
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quern-mr/quern/internal/command"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+// splitWords divides a command as Hadoop does: at spaces outside quotes, and at each quote that opens or closes.
+func splitWords(text string) (words []string) {
+	var quote rune
+	start := 0
+	for i, r := range text {
+		switch {
+		case r == quote && r != 0:
+			quote = 0
+		case quote == 0 && (r == '\'' || r == '"'):
+			quote = r
+		case quote != 0 || r != ' ':
+			continue
+		}
+		words, start = append(words, text[start:i]), i+1
+	}
+	return slices.DeleteFunc(append(words, text[start:]), func(word string) bool { return word == "" })
+}
+
+// A process is the command.Starter of a mapper, a combiner or a reducer.
+type process struct {
+	*site
+	words     []string
+	anyStatus bool
+}
+
+// newProcess takes a program that is named by the path of a side file for that file.
+func (s *site) newProcess(words []string, anyStatus bool) *process {
+	if i := slices.IndexFunc(s.files, func(f sideFile) bool { return samePath(f.path, words[0]) }); i >= 0 && s.find(words[0]) == nil {
+		words[0] = s.files[i].name
+	}
+	s.programs, s.words = append(s.programs, filepath.Clean(words[0])), append(s.words, words...)
+	return &process{s, words, anyStatus}
+}
+
+var className = regexp.MustCompile(`^([a-z_]\w*\.)+[A-Z][\w$]+$`)
+
+func (p *process) Check() error {
+	name := p.words[0]
+	if file := p.find(name); file != nil && file.remote() {
+		return nil
+	} else if file != nil {
+		_, inside, _ := strings.Cut(filepath.Clean(name), "/")
+		if name = filepath.Join(file.path, inside); inside == "" && isFile(name) {
+			return p.checkInterpreter(name) // it will be given a run bit
+		}
+	}
+	path, err := lookUp(".", name)
+	switch {
+	case err == nil:
+		return p.checkInterpreter(path)
+	case isFile(name):
+		return command.CannotRun(name, "it is not executable", "chmod +x "+name+", or give it to -files")
+	case className.MatchString(name):
+		return command.CannotRun(name, "there is no such program, and a Java class is not supported", "")
+	}
+	return command.CannotRun(name, "no such program among the job's files, in this folder or on the PATH", "")
+}
+
+// checkInterpreter cannot tell what another PATH will find.
+func (p *process) checkInterpreter(path string) error {
+	if slices.ContainsFunc(p.variables, func(v string) bool { return strings.HasPrefix(v, "PATH=") }) {
+		return nil
+	}
+	return command.CheckInterpreter(path)
+}
+
+// lookUp tries the task's folder before the PATH.
+func lookUp(dir, name string) (string, error) {
+	if filepath.IsAbs(name) {
+		return exec.LookPath(name)
+	}
+	path, err := exec.LookPath(dir + "/" + name)
+	if err != nil && !strings.Contains(name, "/") {
+		return exec.LookPath(name)
+	}
+	return path, err
+}
+
+func (p *process) Command(a *task.Attempt) (*exec.Cmd, error) {
+	dir, temporary, err := p.setUp(a)
+	if err != nil {
+		return nil, err
+	}
+	path, err := lookUp(dir, p.words[0])
+	if err != nil {
+		return nil, err
+	}
+	words := append([]string{path}, p.words[1:]...)
+	if start, err := firstBytes(path); err == nil && !strings.HasPrefix(start, "#!") && !strings.Contains(start, "\x00") {
+		words = append([]string{"/bin/sh"}, words...) // as Java runs text without a #! line; a binary need not be readable
+	}
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir = dir
+	cmd.Env, err = p.environment(a, dir, temporary)
+	return cmd, err
+}
+
+// Accepts never takes a command that was killed for one that finished.
+func (p *process) Accepts(state *os.ProcessState) bool {
+	return state.Success() || p.anyStatus && state.Exited()
+}
+
+func (p *process) Hint(state *os.ProcessState, stderr string) string {
+	switch {
+	case slices.ContainsFunc(p.words, func(word string) bool { return slices.Contains([]string{"|", ">", "<", "&&", ";"}, word) }):
+		return "no shell reads the command; for a pipeline, write it as: bash -c '...'"
+	case strings.Contains(stderr, "import: "):
+		return "without a #! line, a script is run by sh"
+	case len(p.files) > 0 && (strings.Contains(stderr, "No such file") || strings.Contains(stderr, "No module named")):
+		return "the command runs in a folder of its own; give -files each file that it opens"
+	case state.ExitCode() == 1 && stderr == "":
+		return "if 1 only means that nothing matched, as with grep, add -D stream.non.zero.exit.is.failure=false"
+	}
+	return ""
+}
+
+func firstBytes(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	start, err := io.ReadAll(io.LimitReader(file, 256))
+	return string(start), errors.Join(err, file.Close())
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func samePath(a, b string) bool {
+	a, errA := filepath.Abs(a)
+	b, errB := filepath.Abs(b)
+	return errA == nil && errB == nil && a == b
+}
