@@ -47,7 +47,7 @@ var flags = []flag{
 	{"jobconf", one, ""}, {"cacheFile", several, ""},
 	// These have no effect.
 	{"libjars", one, ""}, {"jt", one, ""}, {"mapdebug", one, ""}, {"reducedebug", one, ""},
-	{"verbose", none, ""}, {"debug", none, ""}, {"background", none, ""},
+	{"debug", none, ""}, {"background", none, ""},
 	// These are refused.
 	{"archives", one, ""}, {"cacheArchive", several, ""}, {"inputreader", one, ""},
 	{"conf", one, ""}, {"additionalconfspec", one, ""}, {"fs", one, ""}, {"dfs", one, ""},

@@ -49,7 +49,7 @@ func TestPropertiesSetAttemptsTimeoutAndBackups(t *testing.T) {
 		backups  bool
 	}
 	for line, want := range map[string]policy{
-		"-D mapreduce.map.memory.mb=4096 -D mapred.job.queue.name=q -libjars a.jar -verbose -jt local -fs file:///": {4, 10 * time.Minute, true},
+		"-D mapreduce.map.memory.mb=4096 -D mapred.job.queue.name=q -libjars a.jar -debug -jt local -fs file:///": {4, 10 * time.Minute, true},
 
 		"-D mapred.map.max.attempts=1 -D mapred.task.timeout=0":                       {1, 0, true},
 		"-D mapreduce.map.maxattempts=2 -D mapreduce.reduce.maxattempts=9":            {9, 10 * time.Minute, true},

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/task"
 )
@@ -65,22 +66,29 @@ func topName(path string) string {
 	return top
 }
 
-func (s *site) localPaths() (paths []string) {
+func (s *site) paths(remote bool) (paths []string) {
 	for _, f := range s.files {
-		if !f.remote() {
+		if f.remote() == remote {
 			paths = append(paths, f.path)
 		}
 	}
 	return paths
 }
 
-func (s *site) check() error {
-	for _, path := range s.localPaths() {
-		if _, err := os.Stat(path); err != nil {
-			return fmt.Errorf("side file %s: %w", path, errors.Unwrap(err))
+// addToCode checks the local side files, and makes every stage depend on the remote ones.
+func (s *site) addToCode(describe func() ([]plan.Code, error)) func() ([]plan.Code, error) {
+	return func() ([]plan.Code, error) {
+		for _, path := range s.paths(false) {
+			if _, err := os.Stat(path); err != nil {
+				return nil, fmt.Errorf("side file %s: %w", path, errors.Unwrap(err))
+			}
 		}
+		code, err := describe()
+		for i := range code {
+			code[i].Files = append(code[i].Files, s.paths(true)...)
+		}
+		return code, err
 	}
-	return nil
 }
 
 // setUp makes a command's folder and its temporary one. Without side files, it runs where the job was started.
