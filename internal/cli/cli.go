@@ -109,7 +109,6 @@ func onInterrupt(stop func()) (undo func()) {
 
 func (a *app) execute(ctx context.Context, args []string) error {
 	root := &cobra.Command{Use: a.name, Short: a.short, SilenceErrors: true, SilenceUsage: true}
-	root.SetHelpCommand(&cobra.Command{Use: "help", Hidden: true, RunE: func(*cobra.Command, []string) error { return root.Help() }})
 	var failure error // cobra's own errors are all about usage
 	for _, face := range a.faces {
 		cmd := root
