@@ -82,10 +82,12 @@ linters:
               desc: it is above floor 3
             - pkg: github.com/quern-mr/quern/internal/hadoop
               desc: it is above floor 3
+            - pkg: github.com/quern-mr/quern/internal/launch
+              desc: it is above floor 3
             - pkg: github.com/quern-mr/quern/internal/web
               desc: it is above floor 3
         floor-4:
-          files: ["**/internal/{driver,web,console,command,hadoop}/**", "!$test"]
+          files: ["**/internal/{driver,launch,web,console,command,hadoop}/**", "!$test"]
           deny:
             - pkg: github.com/quern-mr/quern/internal/cli
               desc: it is above floor 4

@@ -110,6 +110,7 @@ func (j *Job) compile() (task.Program, error) {
 	program := task.Program{
 		Job:     plan.Job{Outputs: j.outputs},
 		Code:    j.code,
+		Files:   func() []string { return j.sideFiles },
 		Collect: func(output int, part io.Reader) error { return j.collect[output](part) },
 	}
 	j.stages = slices.DeleteFunc(j.stages, func(s *stage) bool { return !s.first.isLive() })

@@ -15,6 +15,7 @@ import (
 
 	"github.com/quern-mr/quern/internal/console"
 	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/launch"
 	"github.com/quern-mr/quern/internal/node"
 	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/task"
@@ -49,6 +50,8 @@ type app struct {
 	host  driver.Host
 	view
 	console *console.Console
+	// placement is where the job runs.
+	placement placement
 	// act is what becomes of the job that the command line describes.
 	act func(context.Context, task.Program, driver.Options) error
 }
@@ -57,7 +60,7 @@ func newApp(short string, faces []Face) *app {
 	a := &app{name: filepath.Base(os.Args[0]), short: short, faces: faces, console: console.New(os.Stderr)}
 	a.host = driver.Host{Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: a.console, Notice: a.notice}
 	a.host.Store = withObjects(store.Local{}, a.notice)
-	a.act = a.runJob
+	a.act = a.placeJob
 	return a
 }
 
@@ -152,6 +155,7 @@ func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, 
 	cmd.Flags().SortFlags = false
 	var options driver.Options
 	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), sharedFlags(&options, &a.view)
+	a.placement.declare(shared)
 	own.SortFlags = false
 	err = face.Flags(own)
 	own.VisitAll(func(f *pflag.Flag) {
@@ -168,6 +172,9 @@ func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, 
 		options.Inputs = inputs
 		program, err := face.Build(&options)
 		if err == nil {
+			err = a.placement.check(shared, &options)
+		}
+		if err == nil {
 			err = checkOptions(program.Job, options)
 		}
 		if err != nil {
@@ -179,9 +186,12 @@ func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, 
 
 func (a *app) exitStatus(err error) int {
 	_, usage := errors.AsType[UsageError](err)
+	remote, told := errors.AsType[launch.ExitError](err)
 	switch {
 	case err == nil:
 		return 0
+	case told:
+		return remote.Status
 	case usage:
 		a.print(fmt.Sprintf("%v\n  see     %s --help", err, a.name))
 		return 2

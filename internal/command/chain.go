@@ -46,5 +46,6 @@ func Chain(source *plan.Source, phases []Phase, output plan.Output, sideFiles []
 		scripts = append(scripts, slices.DeleteFunc([]*Script{from.After, to.Before}, func(s *Script) bool { return s == nil }))
 	}
 	program.Code = func() ([]plan.Code, error) { return describeCode(scripts, sideFiles) }
+	program.Files = func() []string { return codeFiles(scripts, sideFiles) }
 	return program
 }

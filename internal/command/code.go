@@ -18,9 +18,7 @@ var scriptExtensions = []string{".awk", ".bash", ".jl", ".jq", ".js", ".lua", ".
 
 type pathSet map[string]bool
 
-// describeCode checks that each stage's scripts can start, and finds the files that its results
-// depend on: those that it names, side files, and the likely modules of its scripts.
-// A script that only another stage names is left to that stage.
+// describeCode checks that each stage's scripts can start, and finds their code.
 func describeCode(stages [][]*Script, sideFiles []string) ([]plan.Code, error) {
 	for _, path := range sideFiles {
 		if store.IsURL(path) {
@@ -30,14 +28,29 @@ func describeCode(stages [][]*Script, sideFiles []string) ([]plan.Code, error) {
 			return nil, fmt.Errorf("--file: %w", err)
 		}
 	}
+	for _, s := range slices.Concat(stages...) {
+		if err := s.preflight(); err != nil {
+			return nil, err
+		}
+	}
+	return findCode(stages, sideFiles), nil
+}
+
+func codeFiles(stages [][]*Script, sideFiles []string) (files []string) {
+	for _, code := range findCode(stages, sideFiles) {
+		files = append(files, code.Files...)
+	}
+	return files
+}
+
+// findCode finds the files that each stage's results depend on: those that it names, side files,
+// and the likely modules of its scripts. A script that only another stage names is left to that stage.
+func findCode(stages [][]*Script, sideFiles []string) []plan.Code {
 	code := make([]plan.Code, len(stages))
 	named, anyNamed, written := make([]pathSet, len(stages)), pathSet{}, pathSet{}
 	for i, scripts := range stages {
 		named[i] = pathSet{}
 		for _, s := range scripts {
-			if err := s.preflight(); err != nil {
-				return nil, err
-			}
 			code[i].Texts = append(code[i].Texts, s.source, fmt.Sprint(s.okExit))
 			s.findFiles(named[i], written)
 		}
@@ -61,7 +74,7 @@ func describeCode(stages [][]*Script, sideFiles []string) ([]plan.Code, error) {
 		}
 		code[i].Files = slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(path string) bool { return written[path] })
 	}
-	return code, nil
+	return code
 }
 
 // readableFile leaves out names such as /dev/stdin, which lead to another file in each process.

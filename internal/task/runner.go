@@ -25,6 +25,8 @@ type Program struct {
 
 	// Code describes each stage's program, or says why it cannot run.
 	Code func() ([]plan.Code, error)
+	// Files are those of Code, without its checks, which only the machine that runs the program can make.
+	Files func() []string
 	// Cut, if set, makes a map stage's splits in place of the cutter, whose sizes are 0 unless the user chose them.
 	Cut func(input.Cutter, []plan.File) ([]plan.Split, error)
 	// Warning, if set, is shown before the job starts.

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/human"
+	"github.com/quern-mr/quern/internal/launch"
+	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/task"
+)
+
+const onSlurm, onKubernetes = "slurm", "kubernetes"
+
+// A placement is the flags that send a job to a cluster.
+type placement struct {
+	on     string
+	nodes  int
+	dryRun bool
+	slurm  launch.Slurm
+	kube   launch.Settings
+}
+
+func (p *placement) declare(f *pflag.FlagSet) {
+	f.Func("on", "run on `slurm|kubernetes`, with -j workers on each node", func(name string) error {
+		if p.on = name; name != onSlurm && name != onKubernetes {
+			return errors.New("want slurm or kubernetes")
+		}
+		return nil
+	})
+	f.Var(Count(&p.nodes, launch.MaxNodes), "nodes", "ask for `N` nodes (default: 1, or all of a Slurm allocation)")
+	f.Func("slurm", "give sbatch or srun an `OPTION`, such as partition=main", p.slurm.Set)
+	f.StringVar(&p.kube.Image, "image", "", "the pods run `IMAGE`, which holds this program")
+	f.Func("kube", "a `SETTING` for Kubernetes, such as namespace=batch", p.kube.Set)
+	f.BoolVar(&p.dryRun, "dry-run", false, "print the batch script or the manifest, and start nothing")
+}
+
+// check also gives a coordinator for Slurm somewhere to listen.
+func (p *placement) check(f *pflag.FlagSet, o *driver.Options) error {
+	switch {
+	case p.on == "" && (p.nodes > 0 || p.dryRun):
+		return Usagef("--nodes and --dry-run need --on slurm or --on kubernetes")
+	case p.on != onSlurm && f.Changed("slurm"):
+		return Usagef("--slurm needs --on slurm")
+	case p.on != onKubernetes && (f.Changed("kube") || p.kube.Image != ""):
+		return Usagef("--image and --kube need --on kubernetes")
+	case p.on == "":
+		return nil
+	case o.Idle:
+		return Usagef("with --on, -j counts the workers on each node, so it cannot be 0; this machine runs none")
+	case o.Output == "" || o.Sequential:
+		return Usagef("--on needs an output that all nodes can see, named with -o, and takes no --sequential")
+	case p.on == onKubernetes:
+		return p.checkKubernetes(*o)
+	}
+	if o.Listen = cmp.Or(o.Listen, ":0"); o.JoinFile == "" && isURL(o.Output) {
+		o.JoinFile = launch.JoinFileFor(o.Output)
+	}
+	return nil
+}
+
+func (p *placement) checkKubernetes(o driver.Options) error {
+	for _, path := range append(slices.Clone(o.Inputs), o.Output) {
+		if !isURL(path) && !filepath.IsAbs(path) {
+			return Usagef("pods cannot see %s; give an s3:// URL, or an absolute path on a --kube volume=CLAIM:PATH", path)
+		}
+	}
+	switch {
+	case p.kube.Image == "":
+		return Usagef("--on kubernetes needs an --image that holds this program")
+	case o.InputsFrom == "-":
+		return Usagef("pods cannot read this standard input; give --inputs-from a file")
+	case o.Listen+o.Advertise+o.JoinFile != "":
+		return Usagef("--on kubernetes connects its own pods, so it takes no --listen, --advertise or --join-file")
+	}
+	return nil
+}
+
+func isURL(path string) bool { return strings.HasPrefix(path, "s3://") }
+
+// placeJob runs a job where the flags say.
+func (a *app) placeJob(ctx context.Context, program task.Program, o driver.Options) error {
+	p := &a.placement
+	pool := launch.Pool{Nodes: p.nodes, Workers: o.Workers, Notice: a.notice}
+	switch p.on {
+	case onSlurm:
+		p.slurm.Pool = pool
+		if p.dryRun {
+			return a.show(p.slurm.Script(ctx, cmp.Or(o.JoinFile, filepath.Join(o.Output, output.WorkName, "join"))))
+		}
+		o.Idle, o.Launch = true, p.slurm.Run
+	case onKubernetes:
+		var inPod bool
+		if o.Listen, o.Advertise, o.JoinFile, inPod = launch.InPod(); !inPod {
+			return a.explain(a.handOver(ctx, pool, program, o), program.Job, o, driver.Summary{})
+		}
+		o.Idle, o.Launch = true, func(context.Context, string) error { return nil } // the nodes have a Job of their own
+	}
+	return a.runJob(ctx, program, o)
+}
+
+// handOver has Kubernetes run this same command line.
+func (a *app) handOver(ctx context.Context, pool launch.Pool, program task.Program, o driver.Options) error {
+	k := launch.Kubernetes{
+		Pool: pool, Settings: a.placement.kube, Args: a.host.Args, Output: o.Output, Memory: o.Memory, Files: program.Files(),
+		Relay: func(line string) { _, _ = fmt.Fprintln(a.host.Stderr, human.Printable(line)) }, // there is nowhere to report it
+	}
+	if o.InputsFrom != "" && !isURL(o.InputsFrom) {
+		k.Files = append(slices.Clone(k.Files), o.InputsFrom)
+	}
+	if a.placement.dryRun {
+		k.Args = slices.DeleteFunc(slices.Clone(k.Args), func(arg string) bool { return arg == "--dry-run" })
+		return a.show(k.Manifest(ctx))
+	}
+	return k.Run(ctx)
+}
+
+func (a *app) show(text string, err error) error {
+	if err == nil {
+		_, err = io.WriteString(a.host.Stdout, text)
+	}
+	return err
+}
