@@ -104,16 +104,26 @@ func (j *job) sorted(a *task.Attempt, m *shuffle.Merger, form joining) command.S
 		}
 		key, value := m.Key(), m.Value()
 		if j.order.sortBy != nil {
-			length, n := binary.Uvarint(value)
-			key, value = value[n:][:length], value[n:][length:]
+			key, value = keyInFront(value)
 		}
 		dst = large.Grow(dst, len(key)+len(form.separator)+len(value)+1)
 		return form.appendLine(dst, simd.String(key), simd.String(value)), true
 	}})
 }
 
+func keyInFront(both []byte) (key, value []byte) {
+	length, n := binary.Uvarint(both)
+	return both[n:][:length], both[n:][length:]
+}
+
 // receive returns what the reducer prints of the partition. Without one, it returns the part's lines.
 func (j *job) receive(a *task.Attempt) (command.Stream, error) {
+	if j.order.sortBy != nil {
+		a.Keys.Name = func(_, both []byte) string {
+			key, _ := keyInFront(both)
+			return strconv.Quote(string(key))
+		}
+	}
 	m, err := a.Merge()
 	if err != nil {
 		return command.Stream{}, err
