@@ -46,7 +46,7 @@ func (a *app) addHelp(root *cobra.Command) (err error) {
 }
 
 var choices = map[string][]string{
-	"compress": {"gzip", "zstd"}, "aggregate": {"count", "sum", "min", "max"}, "format": {"lines", "csv"}, "on": {"slurm", "kubernetes"},
+	"compress": {"gzip", "zstd", "bzip2", "deflate"}, "aggregate": {"count", "sum", "min", "max"}, "format": {"lines", "csv"}, "on": {"slurm", "kubernetes"},
 }
 
 // version is what the go command stamped on the program and, if that is a job in another module, on Quern.
