@@ -126,8 +126,8 @@ func (f *follower) waiting(ctx context.Context, s snapshot, coordinator object) 
 	}
 	warnings := map[string]string{}
 	for _, event := range events.Items {
-		// Events outlive their cause. A pod itself says if it is unscheduled, and the Secret is made just after its owner.
-		if event.Reason != "FailedScheduling" && !strings.HasSuffix(event.Message, fmt.Sprintf("secret %q not found", f.name)) {
+		// Events outlive their cause. A pod's own status tells of these two, and the Secret is made just after its owner.
+		if event.Reason != "FailedScheduling" && event.Reason != "Failed" && !strings.HasSuffix(event.Message, fmt.Sprintf("secret %q not found", f.name)) {
 			warnings[event.InvolvedObject.UID] = explain(event.Reason, event.Message)
 		}
 	}
