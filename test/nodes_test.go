@@ -3,7 +3,6 @@ package test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -125,14 +124,8 @@ func TestStrangersAreRefused(t *testing.T) {
 	s.write("forged", string(forged))
 	s.prepare("node forged").startBeside().wantExit(1, "refused: the join file is not that of the job at 127.0.0.1")
 
-	program, err := os.ReadFile(s.program)
-	s.must(err)
-	syscall.ForkLock.RLock() // or a child of another test could inherit the file while it is open for writing
-	err = os.WriteFile(s.path("rebuilt"), append(program, 0), 0o777)
-	syscall.ForkLock.RUnlock()
-	s.must(err)
 	rebuilt := s.prepare("node " + joinFile)
-	rebuilt.cmd.Path = s.path("rebuilt")
+	rebuilt.cmd.Path = s.rebuild()
 	rebuilt.startBeside().wantExit(1, "refused: it runs program")
 
 	s.prepare("node other.join").startBeside().wantExit(0)

@@ -43,7 +43,7 @@ func (a *app) runJob(ctx context.Context, program task.Program, options driver.O
 }
 
 func (a *app) work(ctx context.Context, program task.Program, summons *node.Summons) error {
-	id, err := driver.ProgramID()
+	id, err := driver.WorkerProgramID(summons.Build)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package driver
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -15,7 +14,6 @@ import (
 	"github.com/quern-mr/quern/internal/node"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/schedule"
-	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/worker"
 )
 
@@ -26,23 +24,9 @@ const (
 
 var processStart = time.Now()
 
-// ProgramID identifies this executable by its contents.
-var ProgramID = sync.OnceValues(func() (string, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	file, err := store.Measure(store.Local{}, path)
-	return fmt.Sprintf("%016x", file.Checksum), err
-})
-
 // execute runs the tasks, on a coordinator and a node in this process.
 func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err error) {
-	id, err := ProgramID()
-	if err != nil {
-		return outcome, err
-	}
-	executable, err := os.Executable()
+	build, err := thisBuild()
 	if err != nil {
 		return outcome, err
 	}
@@ -61,7 +45,7 @@ func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err err
 	forecast := r.newForecast()
 	run := coordinator.Config{
 		Job: r.program.Job, Layout: r.record.Layout, Settings: r.record.Settings, Policy: r.policy(),
-		Program: id, Run: r.id, Kept: r.kept, Notice: r.host.Notice, Tracker: r.host.Tracker, Profile: r.profiles.add,
+		Program: build.ID, Run: r.id, Kept: r.kept, Notice: r.host.Notice, Tracker: r.host.Tracker, Profile: r.profiles.add,
 		StartLimit: silence + 4*time.Since(processStart), // a worker's main does again what ours did
 		Won: func(id plan.TaskID, result *plan.Result) error {
 			forecast.add(id, result)
@@ -71,7 +55,7 @@ func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err err
 			return r.journal.Append(r.ledger.Enter(id, result))
 		},
 	}
-	config := node.Config{Socket: socket, Executable: executable, Args: r.host.Args, Stderr: r.host.Stderr, Store: r.host.Store}
+	config := node.Config{Socket: socket, Build: build, Args: r.host.Args, Stderr: r.host.Stderr, Store: r.host.Store}
 	if r.door != nil {
 		if run.Door, err = r.admit(); err != nil {
 			return outcome, errors.Join(err, listener.Close())
@@ -95,7 +79,7 @@ func (r *run) execute(ctx context.Context) (outcome coordinator.Outcome, err err
 	}
 	if r.Sequential {
 		start(func(ctx context.Context) error {
-			return worker.Run(ctx, worker.Config{Socket: socket, Program: r.program, ProgramID: id, Store: r.host.Store})
+			return worker.Run(ctx, worker.Config{Socket: socket, Program: r.program, ProgramID: build.ID, Store: r.host.Store})
 		})
 	}
 	start(func(ctx context.Context) error { return node.Run(ctx, config) })

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,12 +21,11 @@ import (
 func Join(ctx context.Context, options Options, host Host) error {
 	g := node.Guest{Memory: options.Memory, Notice: host.Notice}
 	g.Workers, g.Stderr, g.Store = workersOr(options.Workers), host.Stderr, host.Store
-	var errs [5]error
-	g.Program, errs[0] = ProgramID()
-	g.Executable, errs[1] = os.Executable()
-	g.DefaultMemory, errs[2] = defaultMemory(g.Workers)
-	if g.JoinFile, errs[3] = filepath.Abs(options.JoinFile); options.Scratch != "" {
-		g.Scratch, errs[4] = filepath.Abs(options.Scratch)
+	var errs [4]error
+	g.Build, errs[0] = thisBuild()
+	g.DefaultMemory, errs[1] = defaultMemory(g.Workers)
+	if g.JoinFile, errs[2] = filepath.Abs(options.JoinFile); options.Scratch != "" {
+		g.Scratch, errs[3] = filepath.Abs(options.Scratch)
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return err

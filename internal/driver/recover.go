@@ -74,9 +74,13 @@ func (r *run) layOutWithLedger(earlier journal.Run, code []uint64) error {
 }
 
 func (r *run) describeRecovery(recovery resume.Recovery, finished int) string {
-	checked := "inputs, flags, program and checksums"
+	files := "checksums"
+	if store.IsURL(r.Output) {
+		files = "sizes"
+	}
+	checked := "inputs, flags, program and " + files
 	if r.KeepFinished {
-		checked = "inputs, flags and checksums, but not the program"
+		checked = "inputs, flags and " + files + ", but not the program"
 	}
 	text := fmt.Sprintf("resuming: kept %d of %d finished tasks (checked %s; --fresh discards them)", len(recovery.Kept), finished, checked)
 	if recovery.OtherCode > 0 {

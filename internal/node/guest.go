@@ -23,8 +23,6 @@ const (
 type Guest struct {
 	// Config has no Socket and no Args, and its paths are absolute.
 	Config
-	// Program must equal the coordinator's.
-	Program string
 	// Memory and Scratch, if set, replace the job's.
 	Memory  int64
 	Scratch string

@@ -33,9 +33,9 @@ type Config struct {
 	// JoinFile is set if the job has other machines.
 	JoinFile string
 	Workers  int
-	// Executable and Args, with the program's name first, start a worker.
-	Executable string
-	Args       []string
+	// Build and Args, with the program's name first, start a worker.
+	Build Build
+	Args  []string
 	// Stderr receives what workers print.
 	Stderr io.Writer
 	Store  store.Store

@@ -7,7 +7,7 @@ import (
 
 const (
 	summonsVariable = "QUERN_WORKER"
-	summonsFormat   = "%d %d %d %q %q"
+	summonsFormat   = "%d %d %d %q %q %q %d %d %q"
 )
 
 // A Summons tells a program that a node has started it as a worker. It holds no secret.
@@ -16,10 +16,20 @@ type Summons struct {
 	// Workers is how many share the machine.
 	Workers          int
 	Socket, JoinFile string
+	Build            Build
+}
+
+// A Build is a program's file, as it was when the program started.
+type Build struct {
+	Path           string
+	Size, Modified int64
+	// ID is a digest of its contents.
+	ID string
 }
 
 func (s Summons) variable() string {
-	return summonsVariable + "=" + fmt.Sprintf(summonsFormat, s.Node, s.Number, s.Workers, s.Socket, s.JoinFile)
+	b := s.Build
+	return summonsVariable + "=" + fmt.Sprintf(summonsFormat, s.Node, s.Number, s.Workers, s.Socket, s.JoinFile, b.Path, b.Size, b.Modified, b.ID)
 }
 
 // Summoned returns nil unless this process is a worker. The variable that says so is
@@ -30,7 +40,8 @@ func Summoned() (*Summons, error) {
 		return nil, nil
 	}
 	var s Summons
-	if _, err := fmt.Sscanf(value, summonsFormat, &s.Node, &s.Number, &s.Workers, &s.Socket, &s.JoinFile); err != nil {
+	b := &s.Build
+	if _, err := fmt.Sscanf(value, summonsFormat, &s.Node, &s.Number, &s.Workers, &s.Socket, &s.JoinFile, &b.Path, &b.Size, &b.Modified, &b.ID); err != nil {
 		return nil, fmt.Errorf("%s=%s: %w", summonsVariable, value, err)
 	}
 	return &s, os.Unsetenv(summonsVariable)

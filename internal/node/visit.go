@@ -42,7 +42,7 @@ func (g *Guest) visit(ctx context.Context, ticket auth.Ticket) (worked bool, err
 	if me.Host, err = os.Hostname(); err != nil {
 		return false, err
 	}
-	invitation, err := ask(ctx, coordinator, &mrpb.InviteRequest{Program: g.Program, Host: me.Host})
+	invitation, err := ask(ctx, coordinator, &mrpb.InviteRequest{Program: g.Build.ID, Host: me.Host})
 	if err != nil {
 		return false, err
 	}
