@@ -89,7 +89,7 @@ func (e examination) hotKeys(s status.Stage) *status.Advice {
 	}
 	return &status.Advice{
 		Kind: "hot_key", Finding: finding,
-		Try: "one task gets all of a key: fold its records before the shuffle (Combine, --combine, --aggregate), drop it, or split it with a suffix",
+		Try: "one task gets all of a key: fold its records before the shuffle (Combine, --combine, --aggregate, -combiner), drop it, or split it with a suffix",
 	}
 }
 
@@ -101,7 +101,7 @@ func (e examination) wholeFile(s status.Stage) *status.Advice {
 	a := s.Slowest
 	return &status.Advice{
 		Kind: "whole_file", Finding: fmt.Sprintf("one task spent %s on %s (%s), which was not split", human.Seconds(a.Seconds), a.Input, human.Bytes(a.Bytes)),
-		Try: "cut it into several files: a compressed or UTF-16 file, like any under --per-file, goes whole to one task",
+		Try: "if it is compressed, UTF-16 or read with --per-file, cut it into several files; otherwise lower --split-size",
 	}
 }
 
@@ -110,14 +110,17 @@ func (e examination) spills(s status.Stage) *status.Advice {
 	if tasks <= 0 || s.Spills < manySpills*int64(tasks) || !e.matters(s.Seconds) || s.CommandSeconds > s.TaskSeconds/2 {
 		return nil
 	}
-	try := "raise --memory, or lower --split-size"
-	if len(s.Reads) > 0 {
-		try = "raise --memory, or -r"
-	}
 	return &status.Advice{
-		Kind: "spills", Try: try,
+		Kind: "spills", Try: "raise --memory, or " + moreTasks(s),
 		Finding: fmt.Sprintf("stage %s ran out of memory and spilled to disk %s in %s", s.Name, human.Count(s.Spills, "time"), human.Count(tasks, "task")),
 	}
+}
+
+func moreTasks(s status.Stage) string {
+	if len(s.Reads) > 0 {
+		return "raise -r"
+	}
+	return "lower --split-size"
 }
 
 func (e examination) slowNode(s status.Stage) *status.Advice {
@@ -157,8 +160,12 @@ func (e examination) command(s status.Stage) *status.Advice {
 	if e.Seconds < commandSeconds || !e.matters(s.Seconds) || commands < commandShare*tasks || s.CommandSeconds < most {
 		return nil
 	}
+	how := " with -j or more nodes"
+	if s.Tasks <= e.Slots { // more workers would only stand idle
+		how = fmt.Sprintf(": the stage has only %s, so %s", human.Count(s.Tasks, "task"), moreTasks(s))
+	}
 	return &status.Advice{
 		Kind: "command", Finding: fmt.Sprintf("%s of the tasks' time went to your commands, chiefly in stage %s", human.Percent(commands/tasks), s.Name),
-		Try: "make that command faster, or run more at once with -j or more nodes",
+		Try: "make that command faster, or run more at once" + how,
 	}
 }

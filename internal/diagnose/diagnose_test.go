@@ -73,3 +73,20 @@ func TestAdviceComesOnlyWhenItMatters(t *testing.T) {
 		}
 	}
 }
+
+// A Hadoop job has one reducer unless it asks for more, and one map task for a plain file of up to 32 MiB.
+func TestWhatToTryFitsTheStage(t *testing.T) {
+	for want, change := range map[string]func(m, red *status.Stage){
+		"with -j or more nodes":              func(m, red *status.Stage) { m.CommandSeconds, red.CommandSeconds = 190, 120 },
+		"only 1 task, so lower --split-size": func(m, red *status.Stage) { m.CommandSeconds, red.CommandSeconds, m.Tasks = 190, 120, 1 },
+		"only 4 tasks, so raise -r":          func(m, red *status.Stage) { m.CommandSeconds, red.CommandSeconds, red.Tasks = 120, 190, 4 },
+		"otherwise lower --split-size":       func(m, _ *status.Stage) { m.Slowest.Seconds, m.Slowest.Input, m.Tasks = 100, "a.txt", 1 },
+		"-combiner":                          func(_, red *status.Stage) { red.HotKeys = keys(0.5) },
+	} {
+		r := even()
+		change(&r.Stages[0], &r.Stages[1])
+		if advice := Advise(r); len(advice) != 1 || !strings.Contains(advice[0].Try, want) {
+			t.Errorf("got %q, want %q", advice, want)
+		}
+	}
+}
