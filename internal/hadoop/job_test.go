@@ -83,6 +83,7 @@ func TestWhatWouldChangeTheResultIsRefusedByName(t *testing.T) {
 		"-output hdfs://host:9000/out":            "hdfs:// is not supported",
 		"-files hdfs:/a.py":                       "hdfs:// is not supported",
 		"-fs hdfs://host":                         "hdfs://host is not supported",
+		"-D fs.s3a.endpoint=127.0.0.1:9":          "AWS_ENDPOINT_URL",
 		"-input file://host/a":                    "names a host",
 		"-D textinputformat.record.delimiter=;":   "textinputformat.record.delimiter is not supported",
 		"-D mapred.linerecordreader.maxlength=80": "line.maxlength is not supported",

@@ -122,7 +122,9 @@ func (p *process) Hint(state *os.ProcessState, stderr string) string {
 		return "no shell reads the command; for a pipeline, write it as: bash -c '...'"
 	case strings.Contains(stderr, "import: "):
 		return "without a #! line, a script is run by sh"
-	case len(p.files) > 0 && (strings.Contains(stderr, "No such file") || strings.Contains(stderr, "No module named")):
+	case len(p.files) > 0 && strings.Contains(stderr, "No module named"): // Python follows a script's link, and looks there
+		return "give -files each module of your own, and add -cmdenv PYTHONPATH=."
+	case len(p.files) > 0 && strings.Contains(stderr, "No such file"):
 		return "the command runs in a folder of its own; give -files each file that it opens"
 	case state.ExitCode() == 1 && stderr == "":
 		return "if 1 only means that nothing matched, as with grep, add -D stream.non.zero.exit.is.failure=false"

@@ -20,6 +20,7 @@ var (
 	}
 	unsupportedProperties = map[string]string{
 		"mapreduce.job.cache.archives":                    unpack,
+		"fs.s3a.endpoint":                                 "name the server in the variable AWS_ENDPOINT_URL",
 		"tmparchives":                                     unpack,
 		"textinputformat.record.delimiter":                linesOnly,
 		"stream.recordreader.class":                       linesOnly,
