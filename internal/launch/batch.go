@@ -23,6 +23,7 @@ type batch struct {
 	watch
 	// awaited has the jobs whose end is still to be seen.
 	awaited     map[string]bool
+	submitted   []string // since the queue was last read
 	failures    int
 	lastFailure *plan.Failure
 }
@@ -31,6 +32,12 @@ type batch struct {
 type queued struct{ id, state, machine, reason string }
 
 func (n slurmNode) runBatch(ctx context.Context) (err error) {
+	if os.Getenv("SBATCH_CLUSTERS") != "" {
+		return &plan.Failure{
+			Message: "SBATCH_CLUSTERS is set, but nodes on another cluster can be neither watched nor cancelled",
+			Hint:    "unset it; or run this command inside an allocation there",
+		}
+	}
 	n.Nodes = cmp.Or(n.Nodes, 1)
 	b := &batch{slurmNode: n, watch: watch{notice: n.Notice, longest: 30 * time.Second}, awaited: map[string]bool{}}
 	jobs, err := b.list(context.WithoutCancel(ctx))
@@ -81,6 +88,13 @@ func (q queued) fate() (live, lost, failed bool) {
 
 // reconcile notes the nodes that have ended, and submits as many as are missing.
 func (b *batch) reconcile(ctx context.Context, jobs []queued) error {
+	if len(jobs) == 0 && len(b.submitted) > 0 { // to replace them would flood the queue
+		return &plan.Failure{
+			Message: fmt.Sprintf("sbatch made %s, but squeue shows no job named %s", strings.Join(b.submitted, " "), b.name),
+			Hint:    "cancel them by hand; where a site renames or moves jobs, run this command inside an allocation",
+		}
+	}
+	b.submitted = nil
 	var alive int
 	reasons := map[string]int{}
 	for _, job := range jobs {
@@ -117,7 +131,7 @@ func (b *batch) submit(ctx context.Context) error {
 	receipt, err := call(ctx, b.batchScript(), b.sbatch()...)
 	if err == nil {
 		id, _, _ := strings.Cut(strings.TrimSpace(receipt), ";") // the cluster's name may follow
-		b.awaited[id], b.pause = true, 0
+		b.awaited[id], b.submitted, b.pause = true, append(b.submitted, id), 0
 	}
 	return err
 }

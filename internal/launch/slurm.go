@@ -22,10 +22,9 @@ type Slurm struct {
 	options []string
 }
 
-// ownOptions would change how many nodes there are, or hide them.
+// ownOptions would change how many nodes there are, or hide them. Slurm takes the start of a name for the whole.
 var ownOptions = []string{
-	"array", "cluster", "clusters", "error", "job-name", "nodes", "ntasks", "ntasks-per-node",
-	"output", "requeue", "test-only", "wait", "wrap",
+	"array", "clusters", "error", "job-name", "nodes", "ntasks-per-node", "output", "requeue", "test-only", "wait", "wrap",
 }
 
 // Set adds a long option of sbatch or srun, as in "partition=main".
@@ -34,7 +33,7 @@ func (s *Slurm) Set(option string) error {
 	name, _, _ := strings.Cut(option, "=")
 	if len(name) < 2 || name[0] == '-' || strings.Contains(name, " ") || strings.ContainsFunc(option, unicode.IsControl) {
 		return errors.New("want one long option of sbatch or srun, such as partition=main")
-	} else if slices.Contains(ownOptions, name) {
+	} else if slices.ContainsFunc(ownOptions, func(own string) bool { return strings.HasPrefix(own, name) }) {
 		return fmt.Errorf("%s cannot be passed on: each of --nodes is one task, which this program names and watches", name)
 	}
 	s.options = append(s.options, "--"+option)
