@@ -8,7 +8,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/quern-mr/quern/internal/launch"
 	"github.com/quern-mr/quern/internal/output"
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/task"
 )
 
@@ -63,7 +63,7 @@ func (p *placement) check(f *pflag.FlagSet, o *driver.Options) error {
 	case p.on == onKubernetes:
 		return p.checkKubernetes(*o)
 	}
-	if o.Listen = cmp.Or(o.Listen, ":0"); o.JoinFile == "" && isURL(o.Output) {
+	if o.Listen = cmp.Or(o.Listen, ":0"); o.JoinFile == "" && store.IsURL(o.Output) {
 		o.JoinFile = launch.JoinFileFor(o.Output)
 	}
 	return nil
@@ -71,7 +71,7 @@ func (p *placement) check(f *pflag.FlagSet, o *driver.Options) error {
 
 func (p *placement) checkKubernetes(o driver.Options) error {
 	for _, path := range append(slices.Clone(o.Inputs), o.Output) {
-		if !isURL(path) && !filepath.IsAbs(path) {
+		if !store.IsURL(path) && !filepath.IsAbs(path) {
 			return Usagef("pods cannot see %s; give an s3:// URL, or an absolute path on a --kube volume=CLAIM:PATH", path)
 		}
 	}
@@ -85,8 +85,6 @@ func (p *placement) checkKubernetes(o driver.Options) error {
 	}
 	return nil
 }
-
-func isURL(path string) bool { return strings.HasPrefix(path, "s3://") }
 
 // placeJob runs a job where the flags say.
 func (a *app) placeJob(ctx context.Context, program task.Program, o driver.Options) error {
@@ -115,7 +113,7 @@ func (a *app) handOver(ctx context.Context, pool launch.Pool, program task.Progr
 		Pool: pool, Settings: a.placement.kube, Args: a.host.Args, Output: o.Output, Memory: o.Memory, Files: program.Files(),
 		Relay: func(line string) { _, _ = fmt.Fprintln(a.host.Stderr, human.Printable(line)) }, // there is nowhere to report it
 	}
-	if o.InputsFrom != "" && !isURL(o.InputsFrom) {
+	if o.InputsFrom != "" && !store.IsURL(o.InputsFrom) {
 		k.Files = append(slices.Clone(k.Files), o.InputsFrom)
 	}
 	if a.placement.dryRun {
