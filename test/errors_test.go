@@ -74,3 +74,12 @@ func TestWrongUsage(t *testing.T) {
 		s.wantNothingAt("out")
 	}
 }
+
+func TestProgramRebuiltDuringTheJobIsRefused(t *testing.T) {
+	s := newSite(t, "count")
+	s.rebuild()
+	r, worker := s.startUntil("map-2", usual+"-j 1")
+	s.rebuild()
+	s.signal(worker, syscall.SIGKILL)
+	r.want(1, "was it rebuilt meanwhile")
+}

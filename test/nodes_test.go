@@ -124,9 +124,10 @@ func TestStrangersAreRefused(t *testing.T) {
 	s.write("forged", string(forged))
 	s.prepare("node forged").startBeside().wantExit(1, "refused: the join file is not that of the job at 127.0.0.1")
 
-	rebuilt := s.prepare("node " + joinFile)
-	rebuilt.cmd.Path = s.rebuild()
-	rebuilt.startBeside().wantExit(1, "refused: it runs program")
+	original := s.program
+	s.rebuild()
+	s.join("").wantExit(1, "refused: it runs program")
+	s.program = original
 
 	s.prepare("node other.join").startBeside().wantExit(0)
 	other.wantExit(0)

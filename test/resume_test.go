@@ -124,6 +124,7 @@ func (s *site) rebuild() {
 	binary, err := os.ReadFile(s.program)
 	s.must(err)
 	s.program = s.path("rebuilt")
+	s.remove("rebuilt") // it may be running
 	// A child that another test forked meanwhile would hold the file open, and so keep it from running.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
