@@ -23,7 +23,7 @@ linters:
             - pkg: github.com/quern-mr/quern/internal/store/s3
               desc: only cli may, so that the classic plugins do not link it
         floor-1:
-          files: ["**/internal/{input,output,shuffle,diagnose}/**", "!$test"]
+          files: ["**/internal/{input,output,shuffle,decimal,diagnose}/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/quern-mr/quern
@@ -31,6 +31,7 @@ linters:
             - pkg: google.golang.org/grpc
               desc: floors 1 and 2 know nothing of gRPC
           allow:
+            - github.com/quern-mr/quern/internal/codec
             - github.com/quern-mr/quern/internal/human
             - github.com/quern-mr/quern/internal/large
             - github.com/quern-mr/quern/internal/plan
@@ -91,6 +92,25 @@ linters:
           deny:
             - pkg: github.com/quern-mr/quern/internal/cli
               desc: it is above floor 4
+        helpers-of-tests:
+          files: ["**/internal/{doctest,s3test}/**"]
+          deny:
+            - pkg: github.com/quern-mr/quern
+              desc: the tests of any floor may use these, so they use none
+        only-tests-link-helpers:
+          files: ["!$test"]
+          deny:
+            - pkg: github.com/quern-mr/quern/internal/doctest
+              desc: it is for tests
+            - pkg: github.com/quern-mr/quern/internal/s3test
+              desc: it is for tests
+        faces:
+          files: ["**/internal/cli/**", "!$test"]
+          deny:
+            - pkg: github.com/quern-mr/quern/internal/command
+              desc: cli serves every face, and knows none
+            - pkg: github.com/quern-mr/quern/internal/hadoop
+              desc: cli serves every face, and knows none
         examples:
           files: ["**/examples/**", "!$test"]
           deny:
