@@ -94,7 +94,7 @@ func (a *app) placeJob(ctx context.Context, program task.Program, o driver.Optio
 	case onSlurm:
 		p.slurm.Pool = pool
 		if p.dryRun {
-			return a.show(p.slurm.Script(ctx, cmp.Or(o.JoinFile, filepath.Join(o.Output, output.WorkName, "join"))))
+			return a.show(p.slurm.Script(ctx, cmp.Or(o.JoinFile, filepath.Join(o.Output, output.WorkName, output.JoinName))))
 		}
 		o.Idle, o.Launch = true, p.slurm.Run
 	case onKubernetes:

@@ -12,11 +12,10 @@ import (
 	"syscall"
 
 	"github.com/quern-mr/quern/internal/auth"
+	"github.com/quern-mr/quern/internal/output"
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
 )
-
-// joinName is the join file's, in the work folder.
-const joinName = "join"
 
 // A door is where nodes on other machines come in. It opens before the input is listed,
 // so that they find the join file at once.
@@ -59,6 +58,24 @@ func (r *run) openDoor(code []plan.Code) (d *door, err error) {
 		r.host.Notice(fmt.Sprintf("listening at %s; nodes join with: %s node %s", address, filepath.Base(r.host.Args[0]), d.joinFile))
 	}
 	return d, nil
+}
+
+// joinFile returns where the nodes' credentials are kept. They never go to a bucket, and a
+// restarted coordinator must find them again.
+func (r *run) joinFile() (string, error) {
+	if r.JoinFile != "" {
+		return filepath.Abs(r.JoinFile)
+	} else if !store.IsURL(r.folder.Work) {
+		return filepath.Join(r.folder.Work, output.JoinName), nil
+	}
+	cache, err := os.UserCacheDir()
+	if err == nil {
+		err = os.MkdirAll(filepath.Join(cache, "quern"), 0o700)
+	}
+	if err != nil {
+		return "", fmt.Errorf("no place for the join file; name one with --join-file: %w", err)
+	}
+	return filepath.Join(cache, "quern", fmt.Sprintf("%s-%016x", output.JoinName, plan.DigestOf(r.folder.Work))), nil
 }
 
 // listen prefers, where any port will do, the earlier one: a node may have only a copy of the join file.

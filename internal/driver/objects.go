@@ -3,31 +3,11 @@ package driver
 import (
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/store"
 )
-
-// joinFile returns where the nodes' credentials are kept. They never go to a bucket, and a
-// restarted coordinator must find them again.
-func (r *run) joinFile() (string, error) {
-	if r.JoinFile != "" {
-		return filepath.Abs(r.JoinFile)
-	} else if !store.IsURL(r.folder.Work) {
-		return filepath.Join(r.folder.Work, joinName), nil
-	}
-	cache, err := os.UserCacheDir()
-	if err == nil {
-		err = os.MkdirAll(filepath.Join(cache, "quern"), 0o700)
-	}
-	if err != nil {
-		return "", fmt.Errorf("no place for the join file; name one with --join-file: %w", err)
-	}
-	return filepath.Join(cache, "quern", fmt.Sprintf("%s-%016x", joinName, plan.DigestOf(r.folder.Work))), nil
-}
 
 // describeCode knows a side file that is an object by its version. Every node can read it, so it is none of the files to ship.
 func (r *run) describeCode() ([]plan.Code, error) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/quern-mr/quern/internal/journal"
+	"github.com/quern-mr/quern/internal/output"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/resume"
 	"github.com/quern-mr/quern/internal/store"
@@ -91,7 +92,7 @@ func (r *run) describeRecovery(recovery resume.Recovery, finished int) string {
 
 // removeLeftovers frees the space of what earlier runs wrote and this one does not keep.
 func (r *run) removeLeftovers() error {
-	keep := map[string]bool{journal.Name: true, joinName: true}
+	keep := map[string]bool{journal.Name: true, output.JoinName: true}
 	for _, kept := range r.kept {
 		for _, file := range kept.Result.Shuffles {
 			keep[file.Path] = kept.Present

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,9 +24,14 @@ const (
 	ReportDataName = "_report.json"
 	// StatusName, in the work folder, starts the names of files that tell how a run is going. They go with the work.
 	StatusName = "status"
+	// JoinName, in the work folder, is the join file, unless the user puts that elsewhere.
+	JoinName = "join"
 
 	lockName = "lock"
 )
+
+// attemptFile matches what an attempt makes in the work folder: its own folder, and a Writer's files.
+var attemptFile = regexp.MustCompile(`^[a-z2-7]{10}-[0-9]+(\.([0-9]+|skipped)\.[0-9]+)?$`)
 
 // A Folder is an output folder that this process has to itself.
 type Folder struct {
@@ -89,7 +95,11 @@ func (f *Folder) vet(overwrite bool) error {
 		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == WorkName || name == "lost+found" || isReport(name) })
-	switch finished := slices.Contains(names, SuccessName); {
+	finished := slices.Contains(names, SuccessName)
+	if finished { // a worker that was cut off may write after its job has ended
+		work = slices.DeleteFunc(work, attemptFile.MatchString)
+	}
+	switch {
 	case err != nil:
 		return fmt.Errorf("output folder: %w", err)
 	case slices.Contains(work, lockName): // the first file that a run makes there, and the last that it removes
