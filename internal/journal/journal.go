@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"os"
 	"regexp"
 
 	"github.com/quern-mr/quern/internal/plan"
@@ -110,6 +111,9 @@ func begin(s store.Store, path string, keepsWork bool) (file io.WriteCloser, rep
 		return objects, objects.start, nil
 	}
 	temp := path + ".new"
+	if err := os.WriteFile(temp, nil, 0o600); err != nil { // it holds the command line, and Create keeps a file's mode
+		return nil, nil, err
+	}
 	file, err = s.Create(temp)
 	return file, func() error {
 		if keepsWork { // a power cut must not swap old work for an empty file

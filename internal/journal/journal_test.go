@@ -152,3 +152,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyItsOwnerCanReadAJournal(t *testing.T) {
+	path := filepath.Join(t.TempDir(), Name)
+	must(t, os.WriteFile(path, nil, 0o666)) // which must not pass its mode on
+	w, err := Create(store.Local{}, path, sampleRun, nil)
+	must(t, err)
+	must(t, w.Close())
+	info, err := os.Stat(path)
+	if must(t, err); info.Mode() != 0o600 {
+		t.Errorf("its mode is %v", info.Mode())
+	}
+}
