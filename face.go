@@ -24,7 +24,7 @@ func newFace(describe func(*Job), own *flag.FlagSet) cli.Face {
 			})
 			return nil
 		},
-		Build: func(options *driver.Options) (task.Program, error) {
+		Build: func(options *driver.Options, _ func(string) bool) (task.Program, error) {
 			job.args = options.Inputs
 			describe(job)
 			program, err := job.compile()

@@ -24,7 +24,9 @@ func runFace() cli.Face {
   quern run --sort-by price:n:r --format csv orders.csv
   quern run --each 'sha256sum {}' photos`,
 		Flags: func(f *pflag.FlagSet) error { declare(f, spec); return nil },
-		Build: func(options *driver.Options) (task.Program, error) { return build(*spec, options) },
+		Build: func(options *driver.Options, given func(string) bool) (task.Program, error) {
+			return build(*spec, options, given)
+		},
 	}
 }
 
@@ -56,7 +58,7 @@ func declare(f *pflag.FlagSet, s *command.Spec) {
 	f.DurationVar(&s.ItemTimeout, "item-timeout", 0, "fail an item of --each after `TIME`")
 }
 
-func build(spec command.Spec, options *driver.Options) (task.Program, error) {
+func build(spec command.Spec, options *driver.Options, given func(string) bool) (task.Program, error) {
 	if options.Output == "" && strings.Contains(spec.Map+spec.Each+spec.Combine+spec.Reduce, "QUERN_OUTPUT_DIR") {
 		return task.Program{}, cli.Usagef("files in $QUERN_OUTPUT_DIR need a place; name one with -o")
 	}
@@ -65,7 +67,7 @@ func build(spec command.Spec, options *driver.Options) (task.Program, error) {
 			return task.Program{}, cli.Usagef("--each makes a task of each item, so it takes no --split-size or --lines-per-task")
 		}
 		// Items differ in length, may have effects, and show no progress by reading.
-		if options.NoBackups = true; options.TaskTimeout == cli.DefaultTaskTimeout {
+		if options.NoBackups = true; !given("task-timeout") {
 			options.TaskTimeout = 0
 		}
 	}

@@ -22,8 +22,8 @@ func streamingFace() cli.Face {
   quern streaming -D mapreduce.job.reduces=8 -input 'logs/*.gz' -output totals \
       -mapper 'python3 parse.py' -reducer aggregate -j 4 --overwrite`,
 		Flags: func(f *pflag.FlagSet) error { spec.Declare(f); return nil },
-		Build: func(options *driver.Options) (task.Program, error) {
-			program, err := hadoop.Program(spec, options)
+		Build: func(options *driver.Options, given func(string) bool) (task.Program, error) {
+			program, err := hadoop.Program(spec, options, given)
 			if err != nil {
 				return program, cli.Usagef("%w", err)
 			}

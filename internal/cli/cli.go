@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -30,8 +31,9 @@ type Face struct {
 	Help string
 	// Flags declares its own flags, beside those of every job.
 	Flags func(*pflag.FlagSet) error
-	// Build makes the program, once the flags are parsed. It may adjust the options.
-	Build func(*driver.Options) (task.Program, error)
+	// Build makes the program, once the flags are parsed. It may adjust the options;
+	// given says whether the command line has a flag, even with its default value.
+	Build func(options *driver.Options, given func(flag string) bool) (task.Program, error)
 }
 
 // A UsageError is a mistake in the command line.
@@ -46,8 +48,10 @@ var errInterrupted = errors.New("interrupted")
 type app struct {
 	name  string
 	short string
-	faces []Face
-	host  driver.Host
+	// subcommand is the one that the command line names, if any.
+	subcommand string
+	faces      []Face
+	host       driver.Host
 	view
 	console *console.Console
 	// placement is where the job runs.
@@ -141,7 +145,11 @@ func (a *app) execute(ctx context.Context, args []string) error {
 		return err
 	}
 	root.SetArgs(append([]string{}, args...))
-	if err := root.Execute(); err != nil {
+	cmd, err := root.ExecuteC()
+	if cmd.HasParent() {
+		a.subcommand = cmd.Name()
+	}
+	if err != nil {
 		return UsageError{err}
 	}
 	return failure
@@ -154,8 +162,7 @@ func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, 
 	cmd.Short, cmd.Long, cmd.Example, cmd.Args = face.Short, face.Short+"\n\n"+face.Help, face.Example, cobra.ArbitraryArgs
 	cmd.Flags().SortFlags = false
 	var options driver.Options
-	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), sharedFlags(&options, &a.view)
-	a.placement.declare(shared)
+	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), a.sharedFlags(&options)
 	own.SortFlags = false
 	err = face.Flags(own)
 	own.VisitAll(func(f *pflag.Flag) {
@@ -168,9 +175,10 @@ func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, 
 	}
 	cmd.Flags().AddFlagSet(own)
 	cmd.Flags().AddFlagSet(shared)
+	groupFlags(cmd)
 	return func(ctx context.Context, inputs []string) error {
 		options.Inputs = inputs
-		program, err := face.Build(&options)
+		program, err := face.Build(&options, shared.Changed)
 		if err == nil {
 			err = a.placement.check(shared, &options)
 		}
@@ -193,7 +201,7 @@ func (a *app) exitStatus(err error) int {
 	case told:
 		return remote.Status
 	case usage:
-		a.print(fmt.Sprintf("%v\n  see     %s --help", err, a.name))
+		a.print(fmt.Sprintf("%v\n  see     %s --help", err, strings.TrimSpace(a.name+" "+a.subcommand)))
 		return 2
 	case errors.Is(err, errInterrupted):
 		a.print(err.Error())

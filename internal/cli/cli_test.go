@@ -1,6 +1,18 @@
 package cli
 
-import "testing"
+import (
+	"errors"
+	"testing"
+
+	"github.com/quern-mr/quern/internal/driver"
+	"github.com/quern-mr/quern/internal/plan"
+)
+
+func TestInterruptionIsExplainedWithoutATracker(t *testing.T) {
+	if err := newApp("", nil).explain(errInterrupted, plan.Job{}, driver.Options{}, driver.Summary{}); !errors.Is(err, errInterrupted) {
+		t.Errorf("got %v", err)
+	}
+}
 
 func TestSizes(t *testing.T) {
 	for text, want := range map[string]int64{

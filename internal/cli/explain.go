@@ -56,7 +56,7 @@ func (a *app) explain(err error, job plan.Job, o driver.Options, s driver.Summar
 	} else if byTask && ended.Reason == schedule.TooManyBadRecords {
 		m.detail("or", "raise --skip-bad")
 	}
-	if errors.Is(err, errInterrupted) {
+	if errors.Is(err, errInterrupted) && a.host.Tracker != nil {
 		m.advise(a.host.Tracker.Report().Advice)
 	}
 	if s.Reported {

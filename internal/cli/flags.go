@@ -2,12 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -21,15 +17,17 @@ const inputHelp = `An INPUT is a file, a folder, a quoted glob such as 'logs/**/
 standard input. Files that end in .gz, .zst, .bz2 or .xz are decompressed.
 An INPUT, and the output folder, may be an s3://BUCKET/KEY URL.`
 
-// DefaultTaskTimeout is how long an attempt may go without progress, unless a flag says otherwise.
-const DefaultTaskTimeout = 10 * time.Minute
-
 const (
 	leastMemory = 1 << 20
 	maxWorkers  = 4096
 )
 
-func sharedFlags(o *driver.Options, v *view) *pflag.FlagSet {
+// headings part the flags of every job in its help. Each stands before the flag that is its key.
+var headings = map[string]string{
+	"output": "Input and output", "workers": "Tasks and resources", "attempts": "Failures", "listen": "Several machines", "web": "Messages",
+}
+
+func (a *app) sharedFlags(o *driver.Options) *pflag.FlagSet {
 	f := pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.SortFlags = false
 	f.StringVarP(&o.Output, "output", "o", "", "write the parts to `DIR`, not to standard output")
@@ -46,14 +44,15 @@ func sharedFlags(o *driver.Options, v *view) *pflag.FlagSet {
 	f.StringVar(&o.Scratch, "scratch", "", "put spills and shuffle files under `DIR`")
 	o.Attempts = 4
 	f.Var(Count(&o.Attempts, math.MaxInt), "attempts", "give up when a task has failed `N` times")
-	f.DurationVar(&o.TaskTimeout, "task-timeout", DefaultTaskTimeout, "fail an attempt after `TIME` without progress; 0 is never")
+	f.DurationVar(&o.TaskTimeout, "task-timeout", 10*time.Minute, "fail an attempt after `TIME` without progress; 0 is never")
 	f.IntVar(&o.SkipBad, "skip-bad", 0, "set aside up to `N` records that make a map fail")
 	f.BoolVar(&o.NoBackups, "no-backups", false, "never run a slow task a second time")
 	f.BoolVar(&o.Fresh, "fresh", false, "discard the unfinished work in the output folder")
 	f.BoolVar(&o.KeepFinished, "keep-finished", false, "keep that work although the program has changed")
 	f.BoolVar(&o.Sequential, "sequential", false, "run one task at a time in this process, for a debugger")
 	listenFlags(f, o)
-	v.declare(f, o)
+	a.placement.declare(f)
+	a.view.declare(f, o)
 	return f
 }
 
@@ -80,59 +79,4 @@ func checkOptions(job plan.Job, o driver.Options) error {
 		return Usagef("this job writes several folders; name a place for them with -o")
 	}
 	return cmp.Or(checkURLs(o), checkListening(o))
-}
-
-// Count returns a flag's value that takes whole numbers from 1 to most.
-func Count[T int | int64](target *T, most T) pflag.Value { return &counted[T]{target, most} }
-
-type counted[T int | int64] struct {
-	target *T
-	most   T
-}
-
-func (c *counted[T]) Type() string   { return "N" }
-func (c *counted[T]) String() string { return strconv.FormatInt(int64(*c.target), 10) }
-
-func (c *counted[T]) Set(text string) error {
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < 1 {
-		return errors.New("want a whole number, 1 or more")
-	} else if n > int64(c.most) {
-		return errors.New("the limit is " + strconv.FormatInt(int64(c.most), 10))
-	}
-	*c.target = T(n)
-	return nil
-}
-
-// A size is a number of bytes. K, M, G and T count in 1024s, as do KiB and so on; KB and so on count in 1000s.
-type size struct {
-	target *int64
-	least  int64
-}
-
-var sizeSyntax = regexp.MustCompile(`^(?i)([0-9]+(?:\.[0-9]+)?) ?(?:([kmgt])(ib?|b)?|b?)$`)
-
-func (s *size) Type() string   { return "SIZE" }
-func (s *size) String() string { return strconv.FormatInt(*s.target, 10) }
-
-func (s *size) Set(text string) error {
-	parts := sizeSyntax.FindStringSubmatch(strings.ToLower(text))
-	if parts == nil {
-		return errors.New("want a size such as 256MiB or 2G")
-	}
-	bytes, err := strconv.ParseFloat(parts[1], 64)
-	if unit := parts[2]; unit != "" {
-		base := 1024.0
-		if parts[3] == "b" {
-			base = 1000
-		}
-		bytes *= math.Pow(base, float64(strings.Index("kmgt", unit)+1))
-	}
-	if err != nil || bytes > 1<<50 {
-		return errors.New("too large")
-	} else if int64(bytes) < s.least {
-		return errors.New("too small; give a unit, as in 256MiB")
-	}
-	*s.target = int64(bytes)
-	return nil
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -47,6 +49,29 @@ func (a *app) addHelp(root *cobra.Command) (err error) {
 
 var choices = map[string][]string{
 	"compress": {"gzip", "zstd", "bzip2", "deflate"}, "aggregate": {"count", "sum", "min", "max"}, "format": {"lines", "csv"}, "on": {"slurm", "kubernetes"},
+}
+
+// groupFlags adds the headings to cobra's own text, since a template would keep the linker from dropping unused methods.
+func groupFlags(job *cobra.Command) {
+	plain := job.UsageFunc()
+	job.SetUsageFunc(func(cmd *cobra.Command) error {
+		if cmd != job { // a subcommand of a Go job
+			return plain(cmd)
+		}
+		var usage strings.Builder
+		out := cmd.OutOrStderr()
+		defer cmd.SetOut(out)
+		cmd.SetOut(&usage)
+		if err := plain(cmd); err != nil {
+			return err
+		}
+		text := usage.String()
+		for flag, heading := range headings {
+			text = regexp.MustCompile(`(?m)^  (-.,|   ) --`+flag+` `).ReplaceAllString(text, "\n"+heading+":\n$0")
+		}
+		_, err := io.WriteString(out, strings.Replace(text, "Flags:\n\n", "", 1)) // if the job has none of its own
+		return err
+	})
 }
 
 // version is what the go command stamped on the program and, if that is a job in another module, on Quern.

@@ -18,19 +18,6 @@ func listenFlags(f *pflag.FlagSet, o *driver.Options) {
 	f.StringVar(&o.JoinFile, "join-file", "", "keep the nodes' credentials at `PATH` (default: OUT/_work/join)")
 }
 
-// workerCount is a Count that also takes 0.
-type workerCount struct {
-	pflag.Value
-	none *bool
-}
-
-func (w workerCount) Set(text string) error {
-	if *w.none = text == "0"; *w.none {
-		return nil
-	}
-	return w.Value.Set(text)
-}
-
 func checkListening(o driver.Options) error {
 	_, _, malformed := net.SplitHostPort(o.Listen)
 	switch {

@@ -12,11 +12,8 @@ import (
 	"github.com/quern-mr/quern/internal/task"
 )
 
-// Hadoop's defaults, which are the engine's too.
-const (
-	defaultAttempts = 4
-	defaultTimeout  = 10 * time.Minute
-)
+// defaultTimeout is Hadoop's, and the engine's too.
+const defaultTimeout = 10 * time.Minute
 
 var codecs = map[string]string{"DefaultCodec": "deflate", "DeflateCodec": "deflate", "GzipCodec": "gzip", "BZip2Codec": "bzip2", "ZStandardCodec": "zstd"}
 
@@ -33,8 +30,8 @@ type job struct {
 }
 
 // Program makes the plan of a spec, and sets the options that its flags and properties stand for,
-// unless a flag of every job has. Its errors are about usage.
-func Program(spec Spec, o *driver.Options) (task.Program, error) {
+// unless a flag of every job was given for them. Its errors are about usage.
+func Program(spec Spec, o *driver.Options, given func(flag string) bool) (task.Program, error) {
 	if len(o.Inputs) > 0 {
 		return task.Program{}, fmt.Errorf("%q follows no flag; quote a command with its arguments, and put -input before a path", o.Inputs[0])
 	}
@@ -50,7 +47,7 @@ func Program(spec Spec, o *driver.Options) (task.Program, error) {
 	if j.reduces > 0 {
 		j.addReduce(c)
 	}
-	c.tune(o, j)
+	c.tune(o, j, given)
 	return j.program(c), c.err()
 }
 
@@ -100,7 +97,7 @@ func (c *config) script(role, identity string, at *site) *command.Script {
 }
 
 // tune sets the options. The engine has one of each for maps and reduces.
-func (c *config) tune(o *driver.Options, j *job) {
+func (c *config) tune(o *driver.Options, j *job, given func(string) bool) {
 	o.Partitions = j.reduces
 	if j.format.name == nLine && o.SplitSize == 0 {
 		o.LinesPerTask = cmp.Or(o.LinesPerTask, max(c.number("mapreduce.input.lineinputformat.linespermap", 1), 1))
@@ -115,11 +112,11 @@ func (c *config) tune(o *driver.Options, j *job) {
 		attempts = max(attempts, c.number("mapreduce.reduce.maxattempts", 0))
 		o.NoBackups = o.NoBackups || !c.truth("mapreduce.reduce.speculative", true)
 	}
-	if attempts > 0 && o.Attempts == defaultAttempts {
+	if attempts > 0 && !given("attempts") {
 		o.Attempts = int(attempts)
 	}
 	const shortest, longest = 3000, 1 << 40 // milliseconds
-	if timeout := c.number("mapreduce.task.timeout", defaultTimeout.Milliseconds()); o.TaskTimeout == defaultTimeout {
+	if timeout := c.number("mapreduce.task.timeout", defaultTimeout.Milliseconds()); !given("task-timeout") {
 		if o.TaskTimeout = 0; timeout > 0 {
 			o.TaskTimeout = time.Duration(min(max(timeout, shortest), longest)) * time.Millisecond
 		}

@@ -14,15 +14,17 @@ import (
 // translate takes a line whose words hold no spaces.
 func translate(t *testing.T, line string) (driver.Options, error) {
 	t.Helper()
-	spec, o := Spec{}, driver.Options{Attempts: defaultAttempts, TaskTimeout: defaultTimeout}
+	spec, o := Spec{}, driver.Options{}
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	spec.Declare(set)
 	set.StringVar(&o.Output, "output", "", "")
+	set.IntVar(&o.Attempts, "attempts", 4, "")
+	set.DurationVar(&o.TaskTimeout, "task-timeout", defaultTimeout, "")
 	if err := set.Parse(Respell(strings.Fields(line))); err != nil {
 		t.Fatal(err)
 	}
 	o.Inputs = set.Args()
-	_, err := Program(spec, &o)
+	_, err := Program(spec, &o, set.Changed)
 	return o, err
 }
 
@@ -55,6 +57,8 @@ func TestPropertiesSetAttemptsTimeoutAndBackups(t *testing.T) {
 		"-D mapreduce.map.maxattempts=2 -D mapreduce.reduce.maxattempts=9":            {9, 10 * time.Minute, true},
 		"-D mapreduce.task.timeout=90000 -D mapreduce.map.speculative=FALSE":          {4, 90 * time.Second, false},
 		"-D mapred.task.timeout=1 -D mapred.reduce.tasks.speculative.execution=false": {4, 3 * time.Second, false},
+		"-D mapred.map.max.attempts=1 -D mapred.task.timeout=0 --attempts 4":          {4, 0, true},
+		"-D mapred.map.max.attempts=1 -D mapred.task.timeout=0 --task-timeout 10m":    {1, 10 * time.Minute, true},
 		"-D mapreduce.reduce.speculative=false -reducer NONE":                         {4, 10 * time.Minute, true},
 	} {
 		o, err := translate(t, "-input in "+line)

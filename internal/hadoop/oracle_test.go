@@ -124,7 +124,7 @@ func parts(t *testing.T, spec Spec, contents string) (written []string) {
 	spec["input"] = []string{filepath.Join(dir, "in")}
 	check(os.WriteFile(spec["input"][0], []byte(contents), 0o666))
 	o := driver.Options{Output: filepath.Join(dir, "out"), NoSync: true, Sequential: true, Attempts: 1, Memory: 4 << 20}
-	program, err := Program(spec, &o)
+	program, err := Program(spec, &o, func(string) bool { return false })
 	check(err)
 	_, err = driver.Run(t.Context(), program, o, driver.Host{Args: os.Args, Store: store.Local{}, Notice: func(string) {}})
 	check(err)

@@ -1,0 +1,19 @@
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/quern-mr/quern/internal/command"
+	"github.com/quern-mr/quern/internal/driver"
+)
+
+func TestEachHasATaskTimeoutOnlyIfOneIsGiven(t *testing.T) {
+	for given, want := range map[string]time.Duration{"attempts": 0, "task-timeout": 10 * time.Minute} {
+		options := driver.Options{TaskTimeout: 10 * time.Minute}
+		_, err := build(command.Spec{Each: "cat {}", Separator: "\t"}, &options, func(flag string) bool { return flag == given })
+		if err != nil || options.TaskTimeout != want {
+			t.Errorf("with --%s: got %v, %v; want %v", given, options.TaskTimeout, err, want)
+		}
+	}
+}
