@@ -52,3 +52,17 @@ func TestBadJoinFileIsNamedButNotQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestStoredJoinFileIsRead(t *testing.T) {
+	ticket, err := Read("testdata/version1.json") // which holds its key to its certificate
+	if err != nil || ticket.Address != "127.0.0.1:7070" {
+		t.Fatalf("got the address %q, error %v", ticket.Address, err)
+	}
+	config, err := ticket.TLS()
+	if err == nil {
+		err = config.Certificates[0].Leaf.VerifyHostname(config.ServerName)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}

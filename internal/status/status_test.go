@@ -1,6 +1,8 @@
 package status
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
 	"reflect"
 	"strings"
@@ -16,6 +18,11 @@ func TestStoredReportIsRead(t *testing.T) {
 	r, err := Decode(data)
 	if err != nil || r.State != Done || r.TaskName(r.Failures[0].Attempt) != "map-0" || r.Stages[1].HotKeys[0].Key != `"hot"` {
 		t.Errorf("got %+v, %v", r, err)
+	}
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(new(Report)); err != nil {
+		t.Errorf("a field of version 1 has gone: %v", err)
 	}
 }
 

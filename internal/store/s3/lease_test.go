@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"os"
 	"testing"
 	"time"
 
@@ -80,5 +81,21 @@ func TestSleeperThatWasTakenOverWritesNothing(t *testing.T) {
 	}
 	if after := b.Get(""); !maps.Equal(before, after) {
 		t.Errorf("the bucket held %q, and now %q", before, after)
+	}
+}
+
+func TestStoredLeaseIsWaitedForOnlyIfHeld(t *testing.T) {
+	b := s3test.Fake(t)
+	for name, want := range map[string]error{"free": nil, "held": context.Canceled} {
+		text, err := os.ReadFile("testdata/version1/" + name)
+		must(t, err)
+		b.Put("", map[string]string{name: string(text)})
+		ctx, cancel := context.WithCancel(t.Context())
+		lock, err := New(func(string) { cancel() }).Lock(ctx, b.URL(name), nil)
+		if cancel(); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", name, err, want)
+		} else if err == nil {
+			must(t, lock.Release())
+		}
 	}
 }

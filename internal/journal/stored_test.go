@@ -1,0 +1,62 @@
+package journal
+
+import (
+	"os"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/s3test"
+	"github.com/quern-mr/quern/internal/store"
+	"github.com/quern-mr/quern/internal/store/s3"
+)
+
+// The samples in testdata hold these values, with every field of version 1 set. Gob passes over
+// a field that it does not know, so nothing else would tell that one had been renamed.
+var (
+	storedHeader = plan.Header{Text: "grain;kg", Delimiter: ";"}
+	storedRun    = Run{
+		Args: []string{"job", "-o", "out", "in.csv"}, Dir: "/job", Scratch: []string{"/scratch"},
+		Layout: plan.Layout{
+			Splits:     [][]plan.Split{{{{File: plan.File{Name: "in.csv", Path: "/spool", Size: 90, Modified: 1}, Start: 9, End: 80}}}, nil},
+			Partitions: 2, Header: storedHeader,
+		},
+		Settings: plan.Settings{
+			Work: "/job/out/_work", Scratch: "/scratch", Dir: "/job", Memory: 1 << 20, Tasks: []int{1, 2}, Header: storedHeader,
+			Compression: "gzip", CompressShuffle: true, Publishes: true, Profile: true,
+		},
+		Cuts: []Cut{{Rules: 2, SplitSize: 64}, {}}, AskedPartitions: 2,
+	}
+	storedEntries = []Entry{
+		{Recipe: 3, Code: 4, Result: &plan.Result{
+			Attempt: "run-1", Skipped: []int64{5},
+			Shuffles: []plan.ShuffleFile{{ // on a node, since it is outside the run's Scratch
+				Written: plan.Written{Path: "/node/run-1.s1", Size: 6, Checksum: 7}, Samples: [][]byte{[]byte("rye")}, Records: 8,
+			}},
+		}},
+		{Task: plan.TaskID{Stage: 1, Index: 1}, Recipe: 9, Code: 10, Result: &plan.Result{
+			Attempt: "run-2",
+			Files:   []plan.OutputFile{{Written: plan.Written{Path: "run-2/a", Size: 11, Checksum: 12}, Kind: plan.Extra, Output: 1, Name: "a"}},
+			Tally: plan.Tally{
+				RecordsIn: 13, BytesIn: 14, RecordsOut: 15, BytesOut: 16, Spills: 17, UnreadInput: 18, Counters: map[string]int64{"sacks": 19},
+				Stderr: "damp", InCommands: time.Second, HotKeys: []plan.HotKey{{Name: "rye", Records: 20}},
+			},
+		}},
+	}
+)
+
+func TestStoredJournalsAreRead(t *testing.T) {
+	b := s3test.Fake(t)
+	for _, name := range []string{"00000000", "00000001"} {
+		object, err := os.ReadFile("testdata/version1/objects/" + name)
+		must(t, err)
+		b.Put(Name+"/", map[string]string{name: string(object)})
+	}
+	for _, path := range []string{"testdata/version1/journal", b.URL(Name)} {
+		run, entries, err := Read(store.Mixed{Files: store.Local{}, Objects: s3.New(nil)}, path)
+		if err != nil || !reflect.DeepEqual(run, storedRun) || !reflect.DeepEqual(entries, byTask(storedEntries)) {
+			t.Errorf("%s: got %+v, %+v, %v", path, run, entries, err)
+		}
+	}
+}
