@@ -40,7 +40,7 @@ func (a *app) sharedFlags(o *driver.Options) *pflag.FlagSet {
 	f.VarP(Count(&o.Partitions, plan.MaxPartitions), "partitions", "r", "run `N` reduce tasks (default: by input size)")
 	f.Var(&size{&o.SplitSize, 1}, "split-size", "give a map task `SIZE` of input (default: by input size)")
 	f.Var(Count(&o.LinesPerTask, math.MaxInt64), "lines-per-task", "give a map task `N` records")
-	f.Var(&size{&o.Memory, leastMemory}, "memory", "keep each worker within `SIZE` (default 512MiB)")
+	f.Var(&size{&o.Memory, leastMemory}, "memory", "keep each worker within `SIZE` (default: 512MiB, less on a small machine)")
 	f.StringVar(&o.Scratch, "scratch", "", "put spills and shuffle files under `DIR`")
 	o.Attempts = 4
 	f.Var(Count(&o.Attempts, math.MaxInt), "attempts", "give up when a task has failed `N` times")
