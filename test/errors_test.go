@@ -69,10 +69,12 @@ func TestInputThatChangesFailsTheJob(t *testing.T) {
 
 func TestWrongUsage(t *testing.T) {
 	s := newSite(t, "count")
-	for _, args := range []string{"-o out", usual + "--nonsense", usual + "-j 0", usual + "--memory 12", usual + "--compress rar", usual + "--fresh --keep-finished", "replay out"} {
+	for _, args := range []string{"-o out", usual + "--nonsense", usual + "-j 0", usual + "--memory 12", usual + "--compress rar", usual + "--fresh --keep-finished"} {
 		s.run(args, 2, "job --help")
 		s.wantNothingAt("out")
 	}
+	s.run("replay out", 2, "job replay --help")
+	s.wantNothingAt("out")
 }
 
 func TestProgramRebuiltDuringTheJobIsRefused(t *testing.T) {
