@@ -203,11 +203,14 @@ func emitAllocations[K, V any](t *testing.T, key func(int) K, value V, then func
 	allocations := -1.0
 	publish(t, func(j *quern.Job) {
 		then(quern.Map(quern.Values(j, 1000), func(_ *quern.Task, n int, emit func(K, V)) error {
-			allocations = testing.AllocsPerRun(20, func() {
-				for i := range n {
-					emit(key(i), value)
-				}
-			})
+			// The count is of the whole process, where the coordinator works too. That can only add, and only now and then.
+			for try := 0; try < 20 && allocations != 0; try++ {
+				allocations = testing.AllocsPerRun(20, func() {
+					for i := range n {
+						emit(key(i), value)
+					}
+				})
+			}
 			return nil
 		}))
 	})

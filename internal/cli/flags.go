@@ -14,7 +14,7 @@ import (
 )
 
 const inputHelp = `An INPUT is a file, a folder, a quoted glob such as 'logs/**/*.gz', or - for
-standard input. Files that end in .gz, .zst, .bz2 or .xz are decompressed.
+standard input. Files named .gz, .zst, .bz2, .xz or .deflate are decompressed.
 An INPUT, and the output folder, may be an s3://BUCKET/KEY URL.`
 
 const (
