@@ -1,6 +1,6 @@
 // Quern runs MapReduce jobs whose map and reduce are shell commands.
 //
-//	quern run --map ./parse.py --reduce ./total.py -o out 'logs/**/*.gz'
+//	quern run --map ./parse.py --aggregate count -o out 'logs/**/*.gz'
 //	quern streaming -input books -output counts -mapper mapper.py -reducer reducer.py
 package main
 

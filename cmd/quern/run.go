@@ -18,7 +18,7 @@ func runFace() cli.Face {
 	return cli.Face{
 		Name:  "run",
 		Short: "Run a job made of shell commands",
-		Example: `  quern run --map ./parse.py --reduce ./total.py -o out 'logs/**/*.gz'
+		Example: `  quern run --map ./parse.py --aggregate count -o out 'logs/**/*.gz'
   quern run --map 'cut -f1,5' --aggregate sum sales.tsv
   quern run --sort -o sorted big.txt
   quern run --sort-by price:n:r --format csv orders.csv
