@@ -63,15 +63,6 @@ func gather[K, V, K2, V2 any](in Data[K, V], reduce func(*groups[K], exchange[K,
 	})
 }
 
-// take returns the group's next value, or with a combiner all that are left of them in one.
-func (x *exchange[K, V]) take(g *groups[K]) V {
-	value := x.values.Decode(g.merger.Value())
-	for g.advance(); x.combine != nil && g.inGroup; g.advance() {
-		value = x.combine(value, x.values.Decode(g.merger.Value()))
-	}
-	return value
-}
-
 // groups walks through a partition key by key. It stops early if the attempt has failed;
 // the runner then finds the error.
 type groups[K any] struct {

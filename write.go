@@ -1,12 +1,8 @@
 package quern
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 
@@ -77,42 +73,6 @@ func writeByKey[K, V any](d Data[K, V], format Format, e *edge) {
 			}
 		}
 	}).flow.connect(e, func(t *Task, e *edge) func(V, None) { return lines.open(t, t.attempt.Output(t.stage.slots[e])) })
-}
-
-// Collect calls f with each record, in order, once the job has succeeded.
-// It is called in the process that runs the job, and never in a worker.
-func (d Data[K, V]) Collect(f func(K, V)) {
-	type record struct {
-		key   K
-		value V
-	}
-	j := d.flow.job
-	records := newCodec[record](j, codec.Value)
-	e := j.addOutput(plan.Output{Collected: true})
-	d.settled().connect(e, func(t *Task, e *edge) func(K, V) {
-		w := t.attempt.Output(t.stage.slots[e])
-		var encoded []byte
-		return func(key K, value V) {
-			encoded = records.Append(encoded[:0], record{key, value})
-			w.Commit(append(binary.AppendUvarint(w.Buffer(), uint64(len(encoded))), encoded...))
-		}
-	})
-	j.collect[e.output] = func(part io.Reader) error {
-		var encoded bytes.Buffer
-		for in := bufio.NewReader(part); ; encoded.Reset() {
-			size, err := binary.ReadUvarint(in)
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			if _, err := io.CopyN(&encoded, in, int64(size)); err != nil {
-				return err
-			}
-			r := records.Decode(encoded.Bytes())
-			f(r.key, r.value)
-		}
-	}
 }
 
 func (j *Job) addOutput(out plan.Output) *edge {

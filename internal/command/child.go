@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -170,4 +172,9 @@ func (c *child) close() (err error) {
 		err = c.warden.end()
 	}
 	return errors.Join(err, c.stdin.close(), c.stdout.close(), c.stderr.close())
+}
+
+func (c *child) environment() ([]string, error) {
+	dir, err := c.attempt.Dir()
+	return slices.Concat(os.Environ(), []string{"QUERN_TASK=" + c.attempt.Name(), "QUERN_OUTPUT_DIR=" + dir}, c.env, c.cmd.Env), err
 }

@@ -3,10 +3,8 @@ package command
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
-	"github.com/quern-mr/quern/internal/codec"
 	"github.com/quern-mr/quern/internal/decimal"
 	"github.com/quern-mr/quern/internal/input"
 	"github.com/quern-mr/quern/internal/plan"
@@ -82,66 +80,6 @@ func (s *splitter) field(i int) (text string, ok bool) {
 	}
 	text, _, _ = strings.Cut(s.record[at:], s.separator)
 	return text, true
-}
-
-// An ordering makes keys that compare as records should.
-type ordering struct {
-	by     []Field
-	places []int
-}
-
-func (s *splitter) newOrdering(by []Field) (ordering, error) {
-	o := ordering{by: by}
-	var names []string
-	if s.csv && s.header.Text != "" {
-		names = input.Fields(nil, s.header.Text, s.header.Delimiter)
-	}
-	for _, f := range by {
-		number, err := strconv.Atoi(f.Column)
-		place := number - 1
-		if names != nil && (err != nil || number > len(names) || number < 1) {
-			if place, err = input.Column(names, f.Column); err != nil {
-				return o, &plan.Failure{Blame: plan.Permanent, Message: err.Error()}
-			}
-		}
-		o.places = append(o.places, max(place, 0))
-	}
-	return o, nil
-}
-
-// appendKey appends bytes of which none is the start of another. A missing or blank number sorts first.
-func (o ordering) appendKey(dst []byte, s *splitter) ([]byte, error) {
-	for i, f := range o.by {
-		start := len(dst)
-		text, ok := s.field(o.places[i])
-		if !ok {
-			s.absent++
-		}
-		switch {
-		case !f.Numeric:
-			dst = codec.AppendText(dst, text)
-		case strings.TrimSpace(text) == "":
-			dst = append(dst, 0)
-		default:
-			number, err := decimal.Parse(text, s.decimalComma)
-			if err != nil {
-				return dst, s.badNumber(text, err)
-			}
-			dst = number.AppendKey(dst)
-		}
-		if f.Reverse {
-			decimal.Reverse(dst[start:])
-		}
-	}
-	return dst, nil
-}
-
-// sendAll reads a stream. It counts absent fields, since a wrong separator otherwise leaves records unsorted without a word.
-func (s *splitter) sendAll(a *task.Attempt, in Stream, send func(string, struct{})) error {
-	if err := in.Records(send); err != nil || s.absent == 0 {
-		return err
-	}
-	return a.Count("fields to sort by that were missing (see --separator and --format)", s.absent)
 }
 
 func (s *splitter) badNumber(text string, cause error) error {

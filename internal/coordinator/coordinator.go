@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -174,42 +172,6 @@ func (c *Coordinator) event(change func()) {
 	}
 }
 
-func (c *Coordinator) carryOut(decision schedule.Decision) {
-	switch d := decision.(type) {
-	case schedule.Start:
-		c.assign(d)
-	case schedule.Cancel:
-		c.order(d.Worker, &mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Cancel{Cancel: &mrpb.Cancel{Attempt: c.attemptName(d.Attempt)}}})
-	case schedule.Grant:
-		grant := &mrpb.Grant{Attempt: c.attemptName(d.Attempt)}
-		for _, id := range d.Revoked {
-			grant.Revoked = append(grant.Revoked, c.attemptName(id))
-		}
-		c.order(d.Worker, &mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Grant{Grant: grant}})
-	case schedule.Kill:
-		c.workers[d.Worker].kill()
-	case schedule.Discard:
-		c.discard(d)
-	case schedule.Won:
-		c.noteFiles(d.Task, d.Result)
-		if c.config.Won != nil {
-			if err := c.config.Won(d.Task, d.Result); err != nil {
-				c.end(err)
-			}
-		}
-	case schedule.SetAside:
-		if d.Isolated {
-			c.notice("%v has lost touch with other nodes, and is set aside", c.nodes[d.Node])
-		} else {
-			c.notice("%v fails tasks that others finish, and is set aside", c.nodes[d.Node])
-		}
-	case schedule.Done:
-		c.end(nil)
-	case schedule.Abort:
-		c.end(&TaskError{d})
-	}
-}
-
 func (c *Coordinator) notice(format string, args ...any) {
 	if c.config.Notice != nil {
 		c.config.Notice(fmt.Sprintf(format, args...))
@@ -230,16 +192,4 @@ func (c *Coordinator) endWith(exit *mrpb.Exit, err error) {
 		n.orders.close(c.nodeExit())
 	}
 	close(c.ended)
-}
-
-func (c *Coordinator) attemptName(id schedule.AttemptID) string {
-	return c.config.Run + "-" + strconv.Itoa(int(id))
-}
-
-func (c *Coordinator) attemptID(name string) (schedule.AttemptID, error) {
-	id, err := strconv.Atoi(strings.TrimPrefix(name, c.config.Run+"-"))
-	if err != nil {
-		return 0, fmt.Errorf("attempt %q is not of this run", name)
-	}
-	return schedule.AttemptID(id), nil
 }

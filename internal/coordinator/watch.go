@@ -33,12 +33,6 @@ func (c *Coordinator) heartbeat(w *worker, beat *mrpb.Heartbeat) {
 	}
 }
 
-func (c *Coordinator) remove(w *worker) {
-	if delete(c.workers, w.id); c.config.Tracker != nil {
-		c.config.Tracker.Left(int(w.id))
-	}
-}
-
 func (c *Coordinator) profile(p *mrpb.Profile) {
 	if !c.config.Settings.Profile {
 		return

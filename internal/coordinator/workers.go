@@ -146,18 +146,8 @@ func (w *worker) kill() {
 	}
 }
 
-func (c *Coordinator) order(id schedule.WorkerID, order *mrpb.WorkerOrder) {
-	if w := c.workers[id]; w != nil {
-		w.orders.put(order)
+func (c *Coordinator) remove(w *worker) {
+	if delete(c.workers, w.id); c.config.Tracker != nil {
+		c.config.Tracker.Left(int(w.id))
 	}
-}
-
-func (c *Coordinator) assign(start schedule.Start) {
-	a := plan.Assignment{Attempt: c.attemptName(start.Attempt), Task: start.Task, Try: start.Try, Skip: start.Skip, Trial: start.Trial}
-	if c.config.Job.Stages[a.Task.Stage].Source != nil {
-		a.Split = c.config.Layout.Splits[a.Task.Stage][a.Task.Index]
-	} else {
-		c.refreshInputs(a.Task.Stage, start.Inputs)
-	}
-	c.order(start.Worker, &mrpb.WorkerOrder{Kind: &mrpb.WorkerOrder_Assignment{Assignment: mrpb.NewAssignment(a, start.Inputs)}})
 }

@@ -5,13 +5,8 @@ import (
 	"errors"
 	"io"
 	"math"
-	"runtime"
-	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/quern-mr/quern/internal/input"
 	"github.com/quern-mr/quern/internal/output"
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/store"
@@ -50,29 +45,6 @@ func (r *run) deliver(ctx context.Context, winners [][]*plan.Result) error {
 		parts = append(parts, move.From)
 	}
 	return abandonable(ctx, func() error { return r.concatenate(r.host.Stdout, parts) })
-}
-
-// checkInputs catches a file that changed after its last task had read it. An object cannot grow,
-// and each task has made sure that it read the version that was listed.
-func (r *run) checkInputs() error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for stage, files := range r.files {
-		if source := r.program.Job.Stages[stage].Source; source == nil || source.Format == plan.Items {
-			continue // a command may do as it likes with its item
-		}
-		for some := range slices.Chunk(files, 1000) {
-			group.Go(func() (err error) {
-				for i := 0; i < len(some) && err == nil; i++ {
-					if !store.IsURL(some[i].Path) {
-						err = input.Unchanged(r.host.Store, some[i])
-					}
-				}
-				return err
-			})
-		}
-	}
-	return group.Wait()
 }
 
 func (r *run) collect(index int, parts []output.Move) error {

@@ -13,7 +13,6 @@ import (
 	"github.com/quern-mr/quern/internal/input"
 	"github.com/quern-mr/quern/internal/node"
 	"github.com/quern-mr/quern/internal/plan"
-	"github.com/quern-mr/quern/internal/resume"
 	"github.com/quern-mr/quern/internal/transfer"
 )
 
@@ -58,31 +57,6 @@ func (r *run) admit() (*coordinator.Door, error) {
 			return fresh
 		},
 	}, errors.Join(err, marker.Close())
-}
-
-// sideFiles lists what all stages need, each once.
-func sideFiles(code []plan.Code, dir string) (files []plan.SideFile, err error) {
-	var roots []string
-	for _, stage := range code {
-		for _, path := range stage.Files {
-			if inside, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(inside) {
-				path = inside
-			}
-			roots = append(roots, path)
-		}
-	}
-	slices.Sort(roots)
-	for _, root := range slices.Compact(roots) {
-		found, err := resume.Survey(root)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range found {
-			file.Path = filepath.Clean(file.Path)
-			files = append(files, file)
-		}
-	}
-	return files, nil
 }
 
 // sampleFolders picks a file from each folder, or from some evenly spaced ones. A mount is missing whole, or not at all.

@@ -3,19 +3,11 @@
 package launch
 
 import (
-	"bytes"
-	"context"
 	"fmt"
-	"maps"
-	"os"
-	"os/exec"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/quern-mr/quern/internal/plan"
-	"github.com/quern-mr/quern/internal/process"
 )
 
 // MaxNodes is the most nodes that one job may ask for.
@@ -54,86 +46,4 @@ func withDetail(failure *plan.Failure) string {
 // nameFor names what is made for an output, so that the same command finds it again.
 func nameFor(output ...string) string {
 	return fmt.Sprintf("quern-%012x", plan.DigestOf(output...)>>16)
-}
-
-// command prepares a client. It has a process group of its own, so that Ctrl-C cannot
-// leave it unknown whether something was made.
-func command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.SysProcAttr = process.DieWithParent(&syscall.SysProcAttr{Setpgid: true})
-	cmd.WaitDelay = time.Second
-	// These are the user's own filters, which would hide the job's nodes from it.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "SQUEUE_") || strings.HasPrefix(variable, "SCANCEL_")
-	})
-	return cmd
-}
-
-// call runs a client to its end, and returns its standard output.
-func call(ctx context.Context, input string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, callLimit)
-	defer cancel()
-	var stdout bytes.Buffer
-	var stderr process.Excerpt
-	cmd := command(ctx, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
-	if err := inOwnWords(cmd, cmd.Run(), &stderr); err != nil {
-		return "", err
-	}
-	return stdout.String(), nil
-}
-
-func inOwnWords(cmd *exec.Cmd, err error, stderr *process.Excerpt) error {
-	client := cmd.Args[0]
-	switch said := stderr.Tail(); {
-	case err == nil:
-		return nil
-	case said != "":
-		return fmt.Errorf("%s: %s", client, strings.TrimPrefix(said, client+": "))
-	}
-	return fmt.Errorf("%s: %w", client, err)
-}
-
-// A watch paces the questions to a cluster, and reports what changes.
-// Clusters are shared, so it asks less and less often while nothing does.
-type watch struct {
-	notice  func(string)
-	longest time.Duration
-	pause   time.Duration
-	said    []string
-}
-
-// report tells the user the lines that the last report did not have.
-func (w *watch) report(lines ...string) {
-	for _, line := range lines {
-		if !slices.Contains(w.said, line) {
-			w.notice(line)
-			w.pause = 0
-		}
-	}
-	w.said = lines
-}
-
-// rest waits for the next round, or for wake. It returns false if ctx has ended.
-func (w *watch) rest(ctx context.Context, wake <-chan struct{}) bool {
-	w.pause = min(max(w.pause+w.pause/4, 500*time.Millisecond), w.longest)
-	select {
-	case <-ctx.Done():
-	case <-wake:
-		w.pause = 0
-	case <-time.After(w.pause):
-	}
-	return ctx.Err() == nil
-}
-
-// describeWaiting has a line for each reason why nodes are waiting, given how many have it.
-func describeWaiting(reasons map[string]int, nodes int) (lines []string) {
-	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
-		which := fmt.Sprintf("%d of %d nodes", reasons[reason], nodes)
-		if nodes == 1 {
-			which = "the node"
-		}
-		lines = append(lines, fmt.Sprintf("waiting for %s: %s", which, reason))
-	}
-	return lines
 }

@@ -9,10 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
-	"strconv"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -20,7 +17,6 @@ import (
 	"github.com/quern-mr/quern/internal/auth"
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/plan"
-	"github.com/quern-mr/quern/internal/transfer"
 )
 
 // visit works for one coordinator, if it answers. An error that is errLost is worth another visit.
@@ -110,40 +106,6 @@ func decline(ctx context.Context, coordinator mrpb.CoordinatorClient, host strin
 		}
 	}
 	return lost(err)
-}
-
-// serveFiles listens on the network that leads to the coordinator, and on no other.
-func (g *Guest) serveFiles(route net.IP, coordinator string, credentials *tls.Config) (*grpc.Server, string, error) {
-	bind, host := route.String(), route.String()
-	// Debian gives a machine's own name a loopback address. Other machines know it by that name.
-	if name, _, err := net.SplitHostPort(coordinator); err == nil && route.IsLoopback() && name != "localhost" && net.ParseIP(name) == nil {
-		bind, host = "", name
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(bind, "0"))
-	if err != nil {
-		return nil, "", err
-	}
-	server := mrpb.NewTLSServer(credentials)
-	mrpb.RegisterFilesServer(server, transfer.NewServer(g.Store, []string{g.own}, nil))
-	go func() {
-		if err := server.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
-			g.Notice(fmt.Sprintf("cannot serve shuffle files: %v", err)) // readers will have this node set aside
-		}
-	}()
-	return server, net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)), nil
-}
-
-func (g *Guest) holding() (paths [][]byte, err error) {
-	if g.own == "" {
-		return nil, nil
-	}
-	entries, err := os.ReadDir(g.own)
-	for _, entry := range entries {
-		if entry.Name() != shippedName {
-			paths = append(paths, []byte(filepath.Join(g.own, entry.Name())))
-		}
-	}
-	return paths, err
 }
 
 // judge stays for a job that may well run again: one that was stopped, or a failed one that has results here.

@@ -3,11 +3,9 @@ package output
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -72,88 +70,6 @@ func (f *Folder) forgetWork() error {
 		return err
 	}
 	return f.store.Remove(f.inWork(movesName))
-}
-
-// removeOldResult first makes sure that nothing but the old result is in the new one's way.
-func (f *Folder) removeOldResult(targets []string) error {
-	success, replaced := f.inDir(SuccessName), f.inWork(replacedName)
-	old, list, err := f.oldResult()
-	if err != nil {
-		return err
-	}
-	if err := f.checkWay(old, targets); err != nil || list == "" {
-		return err
-	}
-	if list == success {
-		if err := f.store.Rename(success, replaced); err != nil {
-			return err
-		}
-		if err := f.store.Sync(f.Dir); err != nil {
-			return err
-		}
-	}
-	if err := f.removeAll(f.Dir, old); err != nil {
-		return err
-	}
-	if err := f.removeEmptyFolders(old); err != nil {
-		return err
-	}
-	return f.store.Remove(replaced)
-}
-
-func (f *Folder) checkWay(old, targets []string) error {
-	err := store.Each(f.Dir, old, func(name string) error {
-		if info, err := f.store.Lstat(f.inDir(name)); err == nil && info.IsDir() { // a result has only files
-			return f.inTheWayError(name)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return store.Each(f.Dir, targets, func(target string) error {
-		if _, isOld := slices.BinarySearch(old, target); isOld || isTopPart(target) { // oldResult has seen to those
-			return nil
-		}
-		taken, err := f.exists(f.inDir(target))
-		if taken {
-			return f.inTheWayError(target)
-		}
-		return err
-	})
-}
-
-// oldResult returns, sorted, the files of an earlier result, and the path of their list if there is one.
-// It fails if a file that is not among them would pass for a part of the new result.
-func (f *Folder) oldResult() (old []string, list string, err error) {
-	for _, list = range []string{f.inDir(SuccessName), f.inWork(replacedName)} {
-		if old, err = f.readNames(list); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		list, err = "", nil
-	}
-	present, dirErr := f.namesIn(f.Dir)
-	if err := errors.Join(err, dirErr); err != nil {
-		return nil, "", err
-	}
-	if list != "" && len(old) == 0 { // Hadoop's _SUCCESS names no files
-		old = slices.DeleteFunc(slices.Clone(present), func(name string) bool { return !partName.MatchString(name) })
-	}
-	slices.Sort(old)
-	for _, name := range present {
-		if _, isOld := slices.BinarySearch(old, name); !isOld && strings.HasPrefix(name, "part-") {
-			return nil, "", f.inTheWayError(name)
-		}
-	}
-	return old, list, nil
-}
-
-func (f *Folder) inTheWayError(name string) error {
-	return fmt.Errorf("%s is in the way, and is no part of an earlier result; move it", f.inDir(name))
 }
 
 // foldersOf returns the folders inside the output folder that lead to some files, deepest first.

@@ -176,3 +176,11 @@ func (m *Merger) copyTo(out *fileWriter) (err error) {
 	}
 	return nil
 }
+
+func (m *Merger) each(visit func(value []byte)) (err error) {
+	defer func() { err = m.Close() }()
+	for m.Next() {
+		visit(m.Value())
+	}
+	return nil
+}

@@ -42,14 +42,6 @@ func (s *Spool) Each(visit func(value []byte)) error {
 	return m.each(visit)
 }
 
-func (m *Merger) each(visit func(value []byte)) (err error) {
-	defer func() { err = m.Close() }()
-	for m.Next() {
-		visit(m.Value())
-	}
-	return nil
-}
-
 // Reset empties the spool.
 func (s *Spool) Reset() error {
 	s.held = s.held[:0]

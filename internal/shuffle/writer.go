@@ -3,39 +3,10 @@ package shuffle
 import (
 	"encoding/binary"
 	"errors"
-	"math/bits"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/simd"
 )
-
-// Rules say how a Writer treats keys. The zero value partitions by the whole key's hash.
-type Rules struct {
-	// Grouped says that every key was made by EndGroupedKey.
-	Grouped bool
-	// Partition returns a number below n for a group.
-	Partition func(group []byte, n int) int
-	// Folder, if set, makes one record of all that have the same key.
-	Folder Folder
-}
-
-// EndGroupedKey completes a key for secondary sort. Its first n bytes are the group, which
-// stays in one partition; the rest orders the group's records. Neither part may be the start of
-// another of its kind.
-func EndGroupedKey(key []byte, n int) []byte { return binary.LittleEndian.AppendUint32(key, uint32(n)) }
-
-// Group returns the group of a key that EndGroupedKey made.
-func Group(key []byte) []byte { return key[:binary.LittleEndian.Uint32(key[len(key)-4:])] }
-
-// A Folder combines the values of one key, in order. It copies what it keeps.
-type Folder interface {
-	Start(value []byte)
-	Add(value []byte)
-	// Append appends the combined value to dst.
-	Append(dst []byte) []byte
-}
 
 // A Shape says how a Writer's file is divided among its readers.
 type Shape struct {
@@ -67,12 +38,6 @@ func NewWriter(space Workspace, shape Shape, rules Rules) *Writer {
 		shape.Partitions = 1
 	}
 	return &Writer{space: space, shape: shape, rules: rules, buffer: newBuffer(space.Memory, shape.Partitions)}
-}
-
-// PartitionOf is the default partition of a key. Stored work depends on it, so it must never change.
-func PartitionOf(key string, n int) int {
-	partition, _ := bits.Mul64(xxh3.HashString(key), uint64(n))
-	return int(partition)
 }
 
 func (w *Writer) partitionByRules(key string) int {
@@ -112,6 +77,13 @@ func (w *Writer) Add(key string, value []byte) {
 	*(*[8]byte)(record[2+len(key):]) = [8]byte(value[:8])
 	p.end += 2 + len(key) + len(value)
 	p.records++
+}
+
+// AddTo is Add for a record whose partition does not follow from its key.
+func (w *Writer) AddTo(partition int, key string, value []byte) {
+	if !w.buffer.add(partition, key, value) {
+		w.overflow(partition, key, value)
+	}
 }
 
 // Err returns the error that stopped the writer.

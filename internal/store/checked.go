@@ -1,11 +1,8 @@
 package store
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"math"
 	"sync/atomic"
 	"syscall"
 
@@ -76,23 +73,6 @@ func (w *Writer) Close() (plan.Written, error) {
 	return plan.Written{Path: w.path, Size: w.size, Checksum: w.hash.Sum64()}, w.file.Close()
 }
 
-// Copy writes the whole file at path to w.
-func Copy(w io.Writer, s Store, path string) (int64, error) {
-	file, err := s.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	n, err := io.Copy(w, io.NewSectionReader(file, 0, math.MaxInt64))
-	return n, errors.Join(err, file.Close())
-}
-
-// Get returns the whole file at path.
-func Get(s Store, path string) ([]byte, error) {
-	var data bytes.Buffer
-	_, err := Copy(&data, s, path)
-	return data.Bytes(), err
-}
-
 // Measure reads the file at path and describes it.
 func Measure(s Store, path string) (plan.Written, error) {
 	var hash xxh3.Hasher
@@ -112,33 +92,3 @@ func Verify(s Store, want plan.Written) error {
 	}
 	return fmt.Errorf("%s has changed since it was written", want.Path)
 }
-
-// WriteFile puts data at path whole or not at all. A local file gets there by way of the file temp.
-func WriteFile(s Store, path, temp string, data []byte) error {
-	if IsURL(path) {
-		return Put(s, path, data)
-	}
-	if err := Put(s, temp, data); err != nil {
-		return err
-	}
-	if err := s.Sync(temp); err != nil {
-		return err
-	}
-	return s.Rename(temp, path)
-}
-
-// Put makes a file that holds data.
-func Put(s Store, path string, data []byte) error {
-	file, err := s.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
-}
-
-// Unsynced is a store that skips Sync.
-type Unsynced struct{ Store }
-
-// Sync does nothing.
-func (Unsynced) Sync(string) error { return nil }

@@ -134,3 +134,10 @@ func (a *Attempt) Share(n int) (share shuffle.Workspace) {
 
 // Defer closes c when the attempt is over. An error from that fails the attempt.
 func (a *Attempt) Defer(c io.Closer) { a.closers = append(a.closers, c) }
+
+type removal struct {
+	store store.Store
+	path  string
+}
+
+func (r removal) Close() error { return r.store.Remove(r.path) }

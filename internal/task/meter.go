@@ -1,7 +1,6 @@
 package task
 
 import (
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -82,28 +81,4 @@ func (f meteredFile) ReadAt(p []byte, at int64) (int, error) {
 	n, err := f.File.ReadAt(p, at)
 	f.fetched.Add(int64(n))
 	return n, err
-}
-
-// A gauged merge adds what it has read to the tally when it is closed.
-type gauged struct {
-	merger *shuffle.Merger
-	gauge  *shuffle.Gauge
-	tally  *plan.Tally
-}
-
-func (a *Attempt) measure(merger *shuffle.Merger) gauged {
-	if a.Keys.Name == nil {
-		a.Keys.Name = func(key, _ []byte) string { return strconv.Quote(string(key)) }
-	}
-	a.meter.mu.Lock()
-	defer a.meter.mu.Unlock()
-	a.meter.gauge = merger.Gauge(a.Keys)
-	return gauged{merger, a.meter.gauge, &a.Tally}
-}
-
-func (g gauged) Close() error {
-	err := g.merger.Close()
-	p := g.gauge.Progress()
-	g.tally.RecordsIn, g.tally.BytesIn, g.tally.HotKeys = p.Records, p.Total, p.HotKeys
-	return err
 }

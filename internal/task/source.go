@@ -8,8 +8,6 @@ import (
 
 	"github.com/quern-mr/quern/internal/input"
 	"github.com/quern-mr/quern/internal/plan"
-	"github.com/quern-mr/quern/internal/shuffle"
-	"github.com/quern-mr/quern/internal/store"
 )
 
 // A position is the record that user code has in hand.
@@ -171,49 +169,6 @@ func (a *Attempt) countRecords() error {
 	a.Trial = &plan.Span{End: plan.EndOfFile}
 	a.Skip = nil
 	return a.NewReader().Read(a.Split, func(b input.Block) (int64, error) { return b.Count(), nil })
-}
-
-// Merge opens the attempt's partition. Call it before taking any sink.
-func (a *Attempt) Merge() (*shuffle.Merger, error) {
-	inputs, err := a.Inputs()
-	if err != nil {
-		return nil, err
-	}
-	runs, copies := shuffle.Runs(inputs, a.Task.Index, a.Stage.Ranged), a.ScratchPath()
-	a.Defer(removal{a.Store, copies})
-	if err := a.link.Fetch(a.ctx, runs, copies, a.Pulse); err != nil {
-		return nil, err
-	}
-	return a.MergeRuns(runs)
-}
-
-type removal struct {
-	store store.Store
-	path  string
-}
-
-func (r removal) Close() error { return r.store.Remove(r.path) }
-
-// Inputs returns the shuffle files that the attempt's stage reads.
-func (a *Attempt) Inputs() (plan.Inputs, error) {
-	inputs, err := a.link.Inputs(a.ctx)
-	if err != nil {
-		return inputs, &plan.Failure{Blame: plan.Machine, Message: err.Error()}
-	}
-	return inputs, nil
-}
-
-// MergeRuns opens some runs as one. The attempt fails if they turn out to be damaged.
-func (a *Attempt) MergeRuns(runs []shuffle.Run) (*shuffle.Merger, error) {
-	share := 1
-	if len(a.Stage.Feeds) > 0 {
-		share = 4
-	}
-	m, err := shuffle.Merge(a.Share(share), runs)
-	if err == nil {
-		a.Defer(a.measure(m))
-	}
-	return m, err
 }
 
 var (

@@ -3,9 +3,11 @@ package driver
 import (
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/resume"
 	"github.com/quern-mr/quern/internal/store"
 )
 
@@ -45,4 +47,29 @@ func (r *run) versionsIn(url string, info fs.FileInfo) ([]string, error) {
 		versions, entries = append(versions, object.URL, object.ETag), append(entries, object.Entries...)
 	}
 	return versions, err
+}
+
+// sideFiles lists what all stages need, each once.
+func sideFiles(code []plan.Code, dir string) (files []plan.SideFile, err error) {
+	var roots []string
+	for _, stage := range code {
+		for _, path := range stage.Files {
+			if inside, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(inside) {
+				path = inside
+			}
+			roots = append(roots, path)
+		}
+	}
+	slices.Sort(roots)
+	for _, root := range slices.Compact(roots) {
+		found, err := resume.Survey(root)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range found {
+			file.Path = filepath.Clean(file.Path)
+			files = append(files, file)
+		}
+	}
+	return files, nil
 }

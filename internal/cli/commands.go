@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/quern-mr/quern/internal/driver"
+)
+
+func (a *app) execute(ctx context.Context, args []string) error {
+	root := &cobra.Command{Use: a.name, Short: a.short, SilenceErrors: true, SilenceUsage: true}
+	var failure error // cobra's own errors are all about usage
+	for _, face := range a.faces {
+		cmd := root
+		if face.Name != "" {
+			cmd = &cobra.Command{Use: face.Name}
+			root.AddCommand(cmd)
+		}
+		run, err := a.declare(cmd, face)
+		if err != nil {
+			return err
+		}
+		cmd.Run = func(_ *cobra.Command, inputs []string) { failure = run(ctx, inputs) }
+	}
+	root.AddCommand(&cobra.Command{
+		Use: "replay OUT TASK", Short: "Run one task of a stopped job in the foreground",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return errors.New("replay takes an output folder and a task, as in: replay out map-17")
+			}
+			return nil
+		},
+		Run: func(_ *cobra.Command, args []string) { failure = a.replay(ctx, args[0], args[1]) },
+	})
+	root.AddCommand(a.nodeCommand(ctx, &failure))
+	root.AddCommand(a.statusCommand(&failure))
+	if err := a.addHelp(root); err != nil {
+		return err
+	}
+	root.SetArgs(append([]string{}, args...))
+	cmd, err := root.ExecuteC()
+	if cmd.HasParent() {
+		a.subcommand = cmd.Name()
+	}
+	if err != nil {
+		return UsageError{err}
+	}
+	return failure
+}
+
+func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, []string) error, err error) {
+	if cmd.Use += " [flags]"; face.Help == "" {
+		cmd.Use, face.Help = cmd.Use+" INPUT...", inputHelp
+	}
+	cmd.Short, cmd.Long, cmd.Example, cmd.Args = face.Short, face.Short+"\n\n"+face.Help, face.Example, cobra.ArbitraryArgs
+	cmd.Flags().SortFlags = false
+	var options driver.Options
+	own, shared := pflag.NewFlagSet("", pflag.ContinueOnError), a.sharedFlags(&options)
+	own.SortFlags = false
+	err = face.Flags(own)
+	own.VisitAll(func(f *pflag.Flag) {
+		if shared.Lookup(f.Name) != nil || f.Shorthand != "" && shared.ShorthandLookup(f.Shorthand) != nil {
+			err = fmt.Errorf("the job declares the flag %q, which every job already has; give it another name", f.Name)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	cmd.Flags().AddFlagSet(own)
+	cmd.Flags().AddFlagSet(shared)
+	groupFlags(cmd)
+	return func(ctx context.Context, inputs []string) error {
+		options.Inputs = inputs
+		program, err := face.Build(&options, shared.Changed)
+		if err == nil {
+			err = a.placement.check(shared, &options)
+		}
+		if err == nil {
+			err = checkOptions(program.Job, options)
+		}
+		if err != nil {
+			return err
+		}
+		return a.act(ctx, program, options)
+	}, nil
+}

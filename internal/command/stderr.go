@@ -1,0 +1,67 @@
+package command
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// readStderr takes Hadoop's reporter lines out, and keeps the end of the rest. Any of it is progress.
+func (c *child) readStderr() error {
+	defer close(c.stderrRead)
+	rest := io.Writer(&c.printed)
+	if c.attempt.Stderr != nil {
+		rest = io.MultiWriter(rest, c.attempt.Stderr)
+	}
+	lines := bufio.NewReader(pulsing{c})
+	for atStart := true; ; {
+		line, readErr := lines.ReadSlice('\n')
+		cut := errors.Is(readErr, bufio.ErrBufferFull)
+		reported, err := false, error(nil)
+		if atStart && !cut && bytes.HasPrefix(line, []byte("reporter:")) {
+			reported, err = c.report(strings.TrimSpace(string(line)))
+		}
+		if err == nil && !reported {
+			_, err = rest.Write(line)
+		}
+		switch atStart = !cut; {
+		case err != nil || atEnd(readErr):
+			return err
+		case readErr != nil && !cut:
+			return readErr
+		}
+	}
+}
+
+// pulsing counts what is not yet a line too, such as a progress bar.
+type pulsing struct{ *child }
+
+func (p pulsing) Read(buffer []byte) (int, error) {
+	n, err := p.stderr.r.Read(buffer)
+	if err == nil {
+		err = p.attempt.Pulse()
+	}
+	return n, err
+}
+
+// report returns false for a malformed line, which is then shown like any other.
+func (c *child) report(line string) (bool, error) {
+	if status, ok := strings.CutPrefix(line, "reporter:status:"); ok {
+		c.status = strings.TrimSpace(status)
+		c.attempt.SetStatus(c.status)
+		return c.attempt.Stderr == nil, nil
+	}
+	counter, ok := strings.CutPrefix(line, "reporter:counter:")
+	parts := strings.Split(strings.TrimSpace(counter), ",")
+	if !ok || len(parts) != 3 {
+		return false, nil
+	}
+	if amount, err := strconv.ParseInt(parts[2], 10, 64); err == nil {
+		return true, c.attempt.Count(fmt.Sprintf("%s/%s", parts[0], parts[1]), amount)
+	}
+	return false, nil
+}

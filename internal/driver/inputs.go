@@ -1,0 +1,113 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/quern-mr/quern/internal/input"
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
+)
+
+// listInputs finds the files of each map stage.
+func (r *run) listInputs(ctx context.Context) error {
+	lister := &input.Lister{Store: r.host.Store, Exclude: r.Exclude, Output: r.Output, Stdin: r.host.Stdin, Spool: r.spool}
+	files := make([][]plan.File, len(r.program.Job.Stages))
+	err := abandonable(ctx, func() (err error) {
+		for i, stage := range r.program.Job.Stages {
+			if source := stage.Source; source != nil && source.Format != plan.Generated && err == nil {
+				files[i], err = r.list(lister, source)
+			}
+		}
+		return err
+	})
+	if err == nil {
+		r.files, r.summary.SkippedNames = files, lister.Skipped
+	}
+	return err
+}
+
+func (r *run) list(lister *input.Lister, source *plan.Source) ([]plan.File, error) {
+	if len(source.Paths) > 0 {
+		return lister.List(source.Paths)
+	}
+	listed, err := r.readList(lister)
+	if err != nil {
+		return nil, err
+	}
+	if source.Format != plan.Items {
+		return lister.List(slices.Concat(r.Inputs, listed))
+	}
+	items, err := lister.List(r.Inputs)
+	for _, item := range listed {
+		// An item need not be a file. If it is a local one, a change to it has it run again.
+		file, err := input.Describe(store.Local{}, item, item)
+		if err != nil {
+			file = plan.File{Name: item, Path: item}
+		}
+		items = append(items, file)
+	}
+	return items, err
+}
+
+// readList returns the lines of --inputs-from that are not blank.
+func (r *run) readList(lister *input.Lister) (lines []string, err error) {
+	if r.InputsFrom == "" {
+		return nil, nil
+	}
+	exclude := lister.Exclude
+	lister.Exclude = nil
+	lists, err := lister.List([]string{r.InputsFrom})
+	lister.Exclude = exclude
+	reader := input.Reader{Store: r.host.Store}
+	for i := 0; i < len(lists) && err == nil; i++ {
+		err = reader.Read(plan.Whole(lists[i]), func(b input.Block) error {
+			for line := range strings.Lines(input.Clean(b.Text)) {
+				if strings.TrimSpace(line) != "" {
+					lines = append(lines, strings.TrimSuffix(line, "\n"))
+				}
+			}
+			return nil
+		})
+	}
+	return lines, err
+}
+
+func (r *run) spool(stream io.Reader) (string, error) {
+	file, err := os.CreateTemp(r.record.Settings.Scratch, "pipe")
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(file, stream)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
+// checkInputs catches a file that changed after its last task had read it. An object cannot grow,
+// and each task has made sure that it read the version that was listed.
+func (r *run) checkInputs() error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for stage, files := range r.files {
+		if source := r.program.Job.Stages[stage].Source; source == nil || source.Format == plan.Items {
+			continue // a command may do as it likes with its item
+		}
+		for some := range slices.Chunk(files, 1000) {
+			group.Go(func() (err error) {
+				for i := 0; i < len(some) && err == nil; i++ {
+					if !store.IsURL(some[i].Path) {
+						err = input.Unchanged(r.host.Store, some[i])
+					}
+				}
+				return err
+			})
+		}
+	}
+	return group.Wait()
+}

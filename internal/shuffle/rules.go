@@ -1,0 +1,40 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Rules say how a Writer treats keys. The zero value partitions by the whole key's hash.
+type Rules struct {
+	// Grouped says that every key was made by EndGroupedKey.
+	Grouped bool
+	// Partition returns a number below n for a group.
+	Partition func(group []byte, n int) int
+	// Folder, if set, makes one record of all that have the same key.
+	Folder Folder
+}
+
+// EndGroupedKey completes a key for secondary sort. Its first n bytes are the group, which
+// stays in one partition; the rest orders the group's records. Neither part may be the start of
+// another of its kind.
+func EndGroupedKey(key []byte, n int) []byte { return binary.LittleEndian.AppendUint32(key, uint32(n)) }
+
+// Group returns the group of a key that EndGroupedKey made.
+func Group(key []byte) []byte { return key[:binary.LittleEndian.Uint32(key[len(key)-4:])] }
+
+// A Folder combines the values of one key, in order. It copies what it keeps.
+type Folder interface {
+	Start(value []byte)
+	Add(value []byte)
+	// Append appends the combined value to dst.
+	Append(dst []byte) []byte
+}
+
+// PartitionOf is the default partition of a key. Stored work depends on it, so it must never change.
+func PartitionOf(key string, n int) int {
+	partition, _ := bits.Mul64(xxh3.HashString(key), uint64(n))
+	return int(partition)
+}

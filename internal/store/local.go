@@ -1,0 +1,75 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Local is the machine's file system.
+type Local struct{}
+
+// Open implements Store.
+func (Local) Open(path string) (File, error) { return open(path, os.O_RDONLY) }
+
+// open spares the five system calls with which os.OpenFile finds that a file cannot be polled:
+// they are half of those that a small file takes.
+func open(path string, mode int) (*os.File, error) {
+	for {
+		fd, err := syscall.Open(path, mode|syscall.O_CLOEXEC, 0o666)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		} else if !errors.Is(err, syscall.EINTR) {
+			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
+}
+
+// Create implements Store.
+func (Local) Create(path string) (file io.WriteCloser, err error) {
+	err = withFolder(path, func() error {
+		file, err = open(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+		return err
+	})
+	return file, err
+}
+
+// Rename implements Store.
+func (Local) Rename(from, to string) error {
+	return withFolder(to, func() error { return os.Rename(from, to) })
+}
+
+// withFolder tries first, since the folder is nearly always there.
+func withFolder(path string, try func() error) error {
+	if err := try(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return try()
+}
+
+// Remove implements Store.
+func (Local) Remove(path string) error { return os.RemoveAll(path) }
+
+// Sync implements Store.
+func (Local) Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// Lstat implements Store.
+func (Local) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(path) }
+
+// List implements Store.
+func (Local) List(dir string, _ Reach) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
+
+// Sweep implements Store.
+func (Local) Sweep(string) error { return nil }

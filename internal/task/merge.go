@@ -1,0 +1,68 @@
+package task
+
+import (
+	"strconv"
+
+	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/shuffle"
+)
+
+// Merge opens the attempt's partition. Call it before taking any sink.
+func (a *Attempt) Merge() (*shuffle.Merger, error) {
+	inputs, err := a.Inputs()
+	if err != nil {
+		return nil, err
+	}
+	runs, copies := shuffle.Runs(inputs, a.Task.Index, a.Stage.Ranged), a.ScratchPath()
+	a.Defer(removal{a.Store, copies})
+	if err := a.link.Fetch(a.ctx, runs, copies, a.Pulse); err != nil {
+		return nil, err
+	}
+	return a.MergeRuns(runs)
+}
+
+// Inputs returns the shuffle files that the attempt's stage reads.
+func (a *Attempt) Inputs() (plan.Inputs, error) {
+	inputs, err := a.link.Inputs(a.ctx)
+	if err != nil {
+		return inputs, &plan.Failure{Blame: plan.Machine, Message: err.Error()}
+	}
+	return inputs, nil
+}
+
+// MergeRuns opens some runs as one. The attempt fails if they turn out to be damaged.
+func (a *Attempt) MergeRuns(runs []shuffle.Run) (*shuffle.Merger, error) {
+	share := 1
+	if len(a.Stage.Feeds) > 0 {
+		share = 4
+	}
+	m, err := shuffle.Merge(a.Share(share), runs)
+	if err == nil {
+		a.Defer(a.measure(m))
+	}
+	return m, err
+}
+
+// A gauged merge adds what it has read to the tally when it is closed.
+type gauged struct {
+	merger *shuffle.Merger
+	gauge  *shuffle.Gauge
+	tally  *plan.Tally
+}
+
+func (a *Attempt) measure(merger *shuffle.Merger) gauged {
+	if a.Keys.Name == nil {
+		a.Keys.Name = func(key, _ []byte) string { return strconv.Quote(string(key)) }
+	}
+	a.meter.mu.Lock()
+	defer a.meter.mu.Unlock()
+	a.meter.gauge = merger.Gauge(a.Keys)
+	return gauged{merger, a.meter.gauge, &a.Tally}
+}
+
+func (g gauged) Close() error {
+	err := g.merger.Close()
+	p := g.gauge.Progress()
+	g.tally.RecordsIn, g.tally.BytesIn, g.tally.HotKeys = p.Records, p.Total, p.HotKeys
+	return err
+}
