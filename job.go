@@ -40,9 +40,7 @@ func (j *Job) Args(names ...string) []string {
 
 // checkInputs refuses a command line whose inputs would be passed over, or read by the wrong source.
 func (j *Job) checkInputs(planned plan.Job, inputsFrom string) error {
-	read := slices.ContainsFunc(planned.Stages, func(s plan.Stage) bool {
-		return s.Source != nil && s.Source.Format != plan.Generated && len(s.Source.Paths) == 0
-	})
+	read := planned.ReadsArguments()
 	switch {
 	case read && j.argsTaken:
 		return cli.Usagef("the arguments %q leave one of the job's sources without input", j.args)

@@ -13,6 +13,7 @@ import (
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/node"
 	"github.com/quern-mr/quern/internal/output"
+	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/resume"
 	"github.com/quern-mr/quern/internal/task"
 	"github.com/quern-mr/quern/internal/worker"
@@ -75,8 +76,11 @@ func (a *app) replay(ctx context.Context, out, name string) error {
 	}
 	a.act = func(ctx context.Context, program task.Program, _ driver.Options) error {
 		tally, err := replay.Do(ctx, program, a.host)
-		if err != nil {
-			return explainReplay(name, err)
+		if failure, ok := errors.AsType[*plan.Failure](err); ok {
+			failure.Stderr = "" // it went to the terminal as it came
+			return withDetails(fmt.Errorf("%s failed: %w", name, err))
+		} else if err != nil {
+			return err
 		}
 		a.print(fmt.Sprintf("%s succeeded on %s; run the job again to carry on", name, human.Count(tally.RecordsIn, "record")))
 		return nil

@@ -28,13 +28,8 @@ func (a *app) execute(ctx context.Context, args []string) error {
 	}
 	root.AddCommand(&cobra.Command{
 		Use: "replay OUT TASK", Short: "Run one task of a stopped job in the foreground",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return errors.New("replay takes an output folder and a task, as in: replay out map-17")
-			}
-			return nil
-		},
-		Run: func(_ *cobra.Command, args []string) { failure = a.replay(ctx, args[0], args[1]) },
+		Args: exactly(2, "replay takes an output folder and a task, as in: replay out map-17"),
+		Run:  func(_ *cobra.Command, args []string) { failure = a.replay(ctx, args[0], args[1]) },
 	})
 	root.AddCommand(a.nodeCommand(ctx, &failure))
 	root.AddCommand(a.statusCommand(&failure))
@@ -87,4 +82,14 @@ func (a *app) declare(cmd *cobra.Command, face Face) (run func(context.Context, 
 		}
 		return a.act(ctx, program, options)
 	}, nil
+}
+
+// exactly is cobra.ExactArgs with a message that says what the arguments are.
+func exactly(n int, usage string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != n {
+			return errors.New(usage)
+		}
+		return nil
+	}
 }

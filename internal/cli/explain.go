@@ -65,14 +65,14 @@ func (a *app) explain(err error, job plan.Job, o driver.Options, s driver.Summar
 	return explained{m.String(), err}
 }
 
-func explainReplay(name string, err error) error {
+// withDetails adds to an error's text what its failure, if it has one, knows besides.
+func withDetails(err error) error {
 	failure, ok := errors.AsType[*plan.Failure](err)
 	if !ok {
 		return err
 	}
 	var m message
-	fmt.Fprintf(&m.Builder, "%s failed: %v", name, err)
-	failure.Stderr = "" // it went to the terminal as it came
+	m.WriteString(err.Error())
 	m.describe(*failure)
 	return explained{m.String(), err}
 }

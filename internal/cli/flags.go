@@ -57,13 +57,10 @@ func (a *app) sharedFlags(o *driver.Options) *pflag.FlagSet {
 }
 
 func checkOptions(job plan.Job, o driver.Options) error {
-	readsArgs := slices.ContainsFunc(job.Stages, func(s plan.Stage) bool {
-		return s.Source != nil && s.Source.Format != plan.Generated && len(s.Source.Paths) == 0
-	})
 	published := slices.DeleteFunc(slices.Clone(job.Outputs), func(out plan.Output) bool { return out.Collected })
 	_, knownCompression := output.Extensions[o.Compression]
 	switch {
-	case readsArgs && len(o.Inputs) == 0 && o.InputsFrom == "":
+	case job.ReadsArguments() && len(o.Inputs) == 0 && o.InputsFrom == "":
 		return Usagef("no input: name a file, a folder, a quoted glob, or - for standard input")
 	case !knownCompression:
 		return Usagef("--compress takes gzip, zstd, bzip2 or deflate, not %q", o.Compression)

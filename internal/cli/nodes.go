@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"net"
 	"strings"
 
@@ -44,12 +43,7 @@ func (a *app) nodeCommand(ctx context.Context, failure *error) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "node JOIN-FILE", Short: "Lend this machine to a job that was started with --listen",
 		Example: "  " + a.name + " node out/_work/join -j 8 --scratch /local/tmp",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("node takes the job's join file, as in: node out/_work/join")
-			}
-			return nil
-		},
+		Args:    exactly(1, "node takes the job's join file, as in: node out/_work/join"),
 		Run: func(_ *cobra.Command, args []string) {
 			o.JoinFile = args[0]
 			*failure = driver.Join(ctx, o, a.host)

@@ -15,7 +15,6 @@ import (
 	"github.com/quern-mr/quern/internal/human"
 	"github.com/quern-mr/quern/internal/launch"
 	"github.com/quern-mr/quern/internal/output"
-	"github.com/quern-mr/quern/internal/plan"
 	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/task"
 )
@@ -100,7 +99,7 @@ func (a *app) placeJob(ctx context.Context, program task.Program, o driver.Optio
 	case onKubernetes:
 		var inPod bool
 		if o.Listen, o.Advertise, o.JoinFile, inPod = launch.InPod(); !inPod {
-			return explainLaunch(a.handOver(ctx, pool, program, o))
+			return withDetails(a.handOver(ctx, pool, program, o))
 		}
 		o.Idle, o.Launch = true, func(context.Context, string) error { return nil } // the nodes have a Job of their own
 	}
@@ -121,17 +120,6 @@ func (a *app) handOver(ctx context.Context, pool launch.Pool, program task.Progr
 		return a.show(k.Manifest(ctx))
 	}
 	return k.Run(ctx)
-}
-
-func explainLaunch(err error) error {
-	failure, ok := errors.AsType[*plan.Failure](err)
-	if !ok {
-		return err
-	}
-	var m message
-	m.WriteString(err.Error())
-	m.describe(*failure)
-	return explained{m.String(), err}
 }
 
 func (a *app) show(text string, err error) error {

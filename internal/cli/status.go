@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -22,12 +21,7 @@ func (a *app) statusCommand(failure *error) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "status OUT", Short: "Say how far the job in an output folder has come",
 		Example: fmt.Sprintf("  %s status out\n  %[1]s status out --json | jq -r .state", a.name),
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("status takes an output folder, as in: status out")
-			}
-			return nil
-		},
+		Args:    exactly(1, "status takes an output folder, as in: status out"),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the whole report, in the form of _report.json")
 	cmd.Run = func(_ *cobra.Command, args []string) { *failure = a.status(args[0], *asJSON) }

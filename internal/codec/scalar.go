@@ -133,7 +133,8 @@ func AppendText(dst []byte, s string) []byte {
 	}
 }
 
-func readText(src []byte) (text, rest []byte) {
+// ReadText undoes AppendText, and returns the rest of src. The text may share its memory.
+func ReadText(src []byte) (text, rest []byte) {
 	end := bytes.IndexByte(src, 0)
 	if src[end+1] == 0 {
 		return src[:end], src[end+2:]
@@ -153,7 +154,7 @@ func stringCoder(ordered, last bool) *coder {
 		return &coder{
 			func(dst []byte, p unsafe.Pointer) []byte { return AppendText(dst, *(*string)(p)) },
 			func(src []byte, p unsafe.Pointer, s *Strings) []byte {
-				text, rest := readText(src)
+				text, rest := ReadText(src)
 				*(*string)(p) = s.Keep(text)
 				return rest
 			},

@@ -93,8 +93,8 @@ func isScript(path string) bool {
 	if slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(path))) {
 		return true
 	}
-	line, err := firstLine(path)
-	return err == nil && strings.HasPrefix(line, "#!")
+	start, err := store.Head(path)
+	return err == nil && strings.HasPrefix(start, "#!")
 }
 
 func modulesBeside(script string) (modules []string) {

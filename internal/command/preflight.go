@@ -3,7 +3,6 @@ package command
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -14,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/quern-mr/quern/internal/plan"
+	"github.com/quern-mr/quern/internal/store"
 )
 
 // expanded returns what the shell will make of a word, if that can be known without running anything.
@@ -111,12 +111,13 @@ func checkFile(path string) error {
 
 // CheckInterpreter says why a file's #! line, if it has one, will not work.
 func CheckInterpreter(path string) error {
-	line, err := firstLine(path)
+	start, err := store.Head(path)
 	if errors.Is(err, fs.ErrPermission) { // a binary need not be readable
 		return nil
 	} else if err != nil {
 		return err
 	}
+	line, _, _ := strings.Cut(start, "\n")
 	return checkShebang(path, line)
 }
 
@@ -138,16 +139,6 @@ func checkShebang(path, line string) error {
 		return CannotRun(path, fmt.Sprintf("its #! line names %s, which is not installed", interpreter), "")
 	}
 	return nil
-}
-
-func firstLine(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	start, err := io.ReadAll(io.LimitReader(file, 256))
-	line, _, _ := strings.Cut(string(start), "\n")
-	return line, errors.Join(err, file.Close())
 }
 
 // CannotRun is the failure of a program that no attempt could start.

@@ -133,7 +133,10 @@ func (j *job) sendAmounts(a *task.Attempt, lines command.Stream) error {
 
 // receiveTotals returns the part's lines.
 func (j *job) receiveTotals(a *task.Attempt) (command.Stream, error) {
-	a.Keys.Name = func(sortKey, _ []byte) string { return strconv.Quote(keyText(sortKey)) }
+	a.Keys.Name = func(sortKey, _ []byte) string {
+		key, _ := codec.ReadText(sortKey)
+		return strconv.Quote(string(key))
+	}
 	m, err := a.Merge()
 	if err != nil {
 		return command.Stream{}, err
@@ -145,7 +148,8 @@ func (j *job) receiveTotals(a *task.Attempt) (command.Stream, error) {
 		if !more {
 			return dst, false
 		}
-		key = append(key[:0], m.Key()[:bytes.Index(m.Key(), endOfText)+len(endOfText)]...)
+		_, item := codec.ReadText(m.Key())
+		key = append(key[:0], m.Key()[:len(m.Key())-len(item)]...)
 		for clear(counts); more && bytes.HasPrefix(m.Key(), key); {
 			t.Start(m.Value())
 			for more = m.Next(); more && m.Repeats(); more = m.Next() {
@@ -155,21 +159,14 @@ func (j *job) receiveTotals(a *task.Attempt) (command.Stream, error) {
 				counts[t.long]++
 			}
 		}
-		_, id, _ := strings.Cut(keyText(key), ":")
+		text, _ := codec.ReadText(key)
+		_, id, _ := strings.Cut(simd.String(text), ":")
 		dst, err := t.appendReport(j.wires.toPart.appendLine(dst, id, ""), counts)
 		if err != nil {
 			a.Fail(&plan.Failure{Blame: plan.Permanent, Message: fmt.Sprintf("the total for %.200q %v", id, err)})
 		}
 		return dst, true
 	}}), nil
-}
-
-var endOfText = []byte{0, 0}
-
-// keyText undoes codec.AppendText.
-func keyText(sortKey []byte) string {
-	text, _, _ := bytes.Cut(sortKey, endOfText)
-	return strings.ReplaceAll(simd.String(text), "\x00\xff", "\x00")
 }
 
 // beforeInJava compares by UTF-16, where what is past U+FFFF sorts before U+E000.

@@ -1,8 +1,6 @@
 package hadoop
 
 import (
-	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/quern-mr/quern/internal/command"
+	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/task"
 )
 
@@ -102,7 +101,7 @@ func (p *process) Command(a *task.Attempt) (*exec.Cmd, error) {
 		return nil, err
 	}
 	words := append([]string{path}, p.words[1:]...)
-	if start, err := firstBytes(path); err == nil && !strings.HasPrefix(start, "#!") && !strings.Contains(start, "\x00") {
+	if start, err := store.Head(path); err == nil && !strings.HasPrefix(start, "#!") && !strings.Contains(start, "\x00") {
 		words = append([]string{"/bin/sh"}, words...) // as Java runs text without a #! line; a binary need not be readable
 	}
 	cmd := exec.Command(words[0], words[1:]...)
@@ -130,15 +129,6 @@ func (p *process) Hint(state *os.ProcessState, stderr string) string {
 		return "if 1 only means that nothing matched, as with grep, add -D stream.non.zero.exit.is.failure=false"
 	}
 	return ""
-}
-
-func firstBytes(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	start, err := io.ReadAll(io.LimitReader(file, 256))
-	return string(start), errors.Join(err, file.Close())
 }
 
 func isFile(path string) bool {

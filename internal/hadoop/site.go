@@ -93,8 +93,7 @@ func (s *site) addToCode(describe func() ([]plan.Code, error)) func() ([]plan.Co
 
 // setUp makes a command's folder and its temporary one. Without side files, it runs where the job was started.
 func (s *site) setUp(a *task.Attempt) (dir, temporary string, err error) {
-	root := a.ScratchPath()
-	a.Defer(tree(root))
+	root := a.TemporaryPath()
 	dir, temporary = filepath.Join(root, "task"), filepath.Join(root, "tmp")
 	home, err := os.Getwd()
 	if err = errors.Join(err, os.MkdirAll(temporary, 0o700)); err != nil || len(s.files) == 0 {
@@ -132,7 +131,7 @@ func (s *site) place(a *task.Attempt, f sideFile, target string) error {
 		return err
 	}
 	if info.Mode().IsRegular() && info.Mode()&0o100 == 0 {
-		start, err := firstBytes(path)
+		start, err := store.Head(path)
 		if err != nil {
 			return err
 		}
@@ -151,8 +150,3 @@ func copyAsProgram(from store.Store, path, target string) error {
 	_, err = store.Copy(file, from, path)
 	return errors.Join(err, file.Close())
 }
-
-// A tree is a folder that goes when it is closed.
-type tree string
-
-func (t tree) Close() error { return os.RemoveAll(string(t)) }

@@ -82,7 +82,7 @@ func (c *Cutter) Cut(files []plan.File) ([]plan.Split, error) {
 // starts returns where each piece of a file starts, but for the first.
 func (c *Cutter) starts(f plan.File) ([]int64, error) {
 	switch {
-	case c.Source.Format != plan.Lines && c.Source.Format != plan.CSV:
+	case !c.Source.Format.IsText():
 		return nil, nil
 	case c.LinesPerTask > 0:
 		return c.scanStarts(f, func(records, _ int64) bool { return records == c.LinesPerTask })

@@ -52,15 +52,10 @@ func compare(path string, want plan.SideFile) error {
 }
 
 func isBinary(path string) bool {
-	file, err := store.Local{}.Open(path)
-	if err != nil {
-		return false
-	}
-	var magic [4]byte
-	_, err = file.ReadAt(magic[:], 0)
 	const elf, machO, universal = "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"
-	text := string(magic[:])
-	return errors.Join(err, file.Close()) == nil && (text == elf || text == machO || text == universal)
+	start, err := store.Head(path)
+	magic := start[:min(len(start), len(elf))]
+	return err == nil && (magic == elf || magic == machO || magic == universal)
 }
 
 // enterCopy goes to a folder of this node's own, with copies of the scripts and side files.

@@ -5,6 +5,7 @@ package plan
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -57,6 +58,9 @@ const (
 	Items            // each name is one record and one task, and is not opened
 	Generated        // the stage has one task, which makes its own records
 )
+
+// IsText is true of the formats whose files can be cut between records.
+func (f Format) IsText() bool { return f == Lines || f == CSV }
 
 // A Source names the input of a map stage and says how to cut it.
 type Source struct {
@@ -116,15 +120,19 @@ func (o Output) Lazy(stage Stage, index int) bool {
 	return o.ByKey || o.Empty == NoEmptyParts || o.Empty == FewEmptyParts && stage.Source != nil && index > 0
 }
 
+// ReadsArguments is true if some source takes its input from the command line.
+func (j Job) ReadsArguments() bool {
+	return slices.ContainsFunc(j.Stages, func(s Stage) bool {
+		return s.Source != nil && s.Source.Format != Generated && len(s.Source.Paths) == 0
+	})
+}
+
 // Parents returns the stages that feed the given one, each once.
 func (j Job) Parents(stage int) []int {
 	var parents []int
 	for i, s := range j.Stages[:stage] {
-		for _, reader := range s.Feeds {
-			if reader == stage {
-				parents = append(parents, i)
-				break
-			}
+		if slices.Contains(s.Feeds, stage) {
+			parents = append(parents, i)
 		}
 	}
 	return parents

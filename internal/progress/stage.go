@@ -138,9 +138,9 @@ func (st *stage) describe(a status.Attempt) status.Attempt {
 		a.Bytes = st.PartitionBytes[a.Task]
 		return a
 	}
-	split, lines := st.splits[a.Task], st.source.Format == plan.Lines || st.source.Format == plan.CSV
+	split := st.splits[a.Task]
 	a.Input, a.Bytes = human.Printable(split.String()), split.Bytes()
-	a.WholeFile = lines && len(split) == 1 && split[0] == plan.Whole(split[0].File)
+	a.WholeFile = st.source.Format.IsText() && len(split) == 1 && split[0] == plan.Whole(split[0].File)
 	return a
 }
 

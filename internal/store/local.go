@@ -73,3 +73,13 @@ func (Local) List(dir string, _ Reach) ([]fs.DirEntry, error) { return os.ReadDi
 
 // Sweep implements Store.
 func (Local) Sweep(string) error { return nil }
+
+// Head returns the start of a local file: enough to tell a script from a binary, and to read its #! line.
+func Head(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	start, err := io.ReadAll(io.LimitReader(file, 256))
+	return string(start), errors.Join(err, file.Close())
+}

@@ -126,6 +126,13 @@ func (a *Attempt) ScratchPath() string {
 	return filepath.Join(a.Settings.Scratch, fmt.Sprintf("%s.s%d", a.Attempt, a.scratches.Add(1)))
 }
 
+// TemporaryPath is ScratchPath for a file or a folder that goes when the attempt is over.
+func (a *Attempt) TemporaryPath() string {
+	path := a.ScratchPath()
+	a.Defer(removal{a.Store, path})
+	return path
+}
+
 // Share takes one nth of the memory that is still free.
 func (a *Attempt) Share(n int) (share shuffle.Workspace) {
 	share, a.free = a.free.Divide(len(a.free.Memory) / n)

@@ -78,7 +78,7 @@ func FullDisk(err error) *plan.Failure {
 
 func (a *Attempt) describePosition() string {
 	p := a.position
-	if format := a.Stage.Source.Format; format != plan.Lines && format != plan.CSV {
+	if !a.Stage.Source.Format.IsText() {
 		return p.file.Name
 	}
 	if p.offset <= maxCountedOffset {

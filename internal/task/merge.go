@@ -13,8 +13,7 @@ func (a *Attempt) Merge() (*shuffle.Merger, error) {
 	if err != nil {
 		return nil, err
 	}
-	runs, copies := shuffle.Runs(inputs, a.Task.Index, a.Stage.Ranged), a.ScratchPath()
-	a.Defer(removal{a.Store, copies})
+	runs, copies := shuffle.Runs(inputs, a.Task.Index, a.Stage.Ranged), a.TemporaryPath()
 	if err := a.link.Fetch(a.ctx, runs, copies, a.Pulse); err != nil {
 		return nil, err
 	}

@@ -162,7 +162,7 @@ func (a *Attempt) Files(each func(plan.File) error) error {
 
 // countRecords is the body of an empty trial.
 func (a *Attempt) countRecords() error {
-	if format := a.Stage.Source.Format; format != plan.Lines && format != plan.CSV {
+	if !a.Stage.Source.Format.IsText() {
 		a.Tally.RecordsIn = int64(len(a.Split))
 		return nil
 	}
