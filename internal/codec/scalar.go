@@ -198,3 +198,10 @@ func timeCoder(ordered bool) *coder {
 		},
 	}
 }
+
+// Reverse turns round the order of keys of which none is the start of another.
+func Reverse(key []byte) {
+	for i := range key {
+		key[i] = ^key[i]
+	}
+}

@@ -58,7 +58,7 @@ func (o ordering) appendKey(dst []byte, s *splitter) ([]byte, error) {
 			dst = number.AppendKey(dst)
 		}
 		if f.Reverse {
-			decimal.Reverse(dst[start:])
+			codec.Reverse(dst[start:])
 		}
 	}
 	return dst, nil

@@ -80,15 +80,8 @@ func (n Numeral) AppendKey(dst []byte) []byte {
 	dst = codec.AppendInt(append(dst, positive), int64(magnitude))
 	dst = append(append(append(dst, whole...), fraction...), 0)
 	if n.negative {
-		Reverse(dst[start:])
+		codec.Reverse(dst[start:])
 		dst[start] = negative
 	}
 	return dst
-}
-
-// Reverse turns round the order of keys of which none is the start of another.
-func Reverse(key []byte) {
-	for i := range key {
-		key[i] = ^key[i]
-	}
 }

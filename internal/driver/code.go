@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/quern-mr/quern/internal/plan"
-	"github.com/quern-mr/quern/internal/resume"
 	"github.com/quern-mr/quern/internal/store"
 )
 
@@ -62,7 +61,7 @@ func sideFiles(code []plan.Code, dir string) (files []plan.SideFile, err error) 
 	}
 	slices.Sort(roots)
 	for _, root := range slices.Compact(roots) {
-		found, err := resume.Survey(root)
+		found, err := store.Survey(root)
 		if err != nil {
 			return nil, err
 		}

@@ -60,7 +60,7 @@ func (o keyOrder) appendSortKey(dst []byte, key string) []byte {
 			dst = codec.AppendText(append(dst, present), key[start:end])
 		}
 		if r.reverse {
-			decimal.Reverse(dst[mark:])
+			codec.Reverse(dst[mark:])
 		}
 	}
 	return dst

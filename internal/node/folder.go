@@ -10,7 +10,6 @@ import (
 
 	"github.com/quern-mr/quern/internal/mrpb"
 	"github.com/quern-mr/quern/internal/plan"
-	"github.com/quern-mr/quern/internal/resume"
 	"github.com/quern-mr/quern/internal/store"
 	"github.com/quern-mr/quern/internal/transfer"
 )
@@ -44,8 +43,8 @@ func enter(job plan.Invitation) (lacking, err error) {
 }
 
 func compare(path string, want plan.SideFile) error {
-	got, err := resume.Survey(path)
-	if err == nil && (len(got) != 1 || got[0].Size != want.Size || want.Size <= resume.MaxHashed && got[0].Checksum != want.Checksum) {
+	got, err := store.Survey(path)
+	if err == nil && (len(got) != 1 || got[0].Size != want.Size || want.Size <= store.MaxHashed && got[0].Checksum != want.Checksum) {
 		return fmt.Errorf("its %s differs from the coordinator's", path)
 	}
 	return err
