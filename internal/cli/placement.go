@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -116,7 +117,7 @@ func (a *app) handOver(ctx context.Context, pool launch.Pool, program task.Progr
 		k.Files = append(slices.Clone(k.Files), o.InputsFrom)
 	}
 	if a.placement.dryRun {
-		k.Args = slices.DeleteFunc(slices.Clone(k.Args), func(arg string) bool { return arg == "--dry-run" })
+		k.Args = slices.DeleteFunc(slices.Clone(k.Args), func(arg string) bool { return arg == "--dry-run" || strings.HasPrefix(arg, "--dry-run=") })
 		return a.show(k.Manifest(ctx))
 	}
 	return k.Run(ctx)
