@@ -120,13 +120,19 @@ func arityOf(word string) arity {
 // cutValues takes the words before the next flag. If there are none, the value is empty.
 func cutValues(args []string, takes arity) (values, rest []string) {
 	n := 0
-	for n < len(args) && (n == 0 || takes == several) && (args[n] == "-" || !strings.HasPrefix(args[n], "-")) {
+	for n < len(args) && (n == 0 || takes == several) && !isFlag(args[n]) {
 		n++
 	}
 	if n == 0 {
 		return []string{""}, args
 	}
 	return args[:n], args[n:]
+}
+
+// isFlag is false of - alone, and of a negative number.
+func isFlag(word string) bool {
+	name, dashed := strings.CutPrefix(word, "-")
+	return dashed && strings.Trim(name, "0123456789") != ""
 }
 
 // unquoted drops double quotes round a whole value, as Hadoop's parser does.

@@ -96,6 +96,7 @@ func TestWhatWouldChangeTheResultIsRefusedByName(t *testing.T) {
 		byFields + "-k1,x":                   "-k1,x is not",
 		byFields + "-n -reducer aggregate":   "aggregate with KeyFieldBasedComparator",
 		"-numReduceTasks many":               `whole number, not "many"`,
+		"-numReduceTasks -1":                 "from 0 to 65536, not -1",
 		"-numReduceTasks 70000":              "from 0 to 65536",
 		"-D name":                            "not NAME=VALUE",
 		"-cmdenv NAME":                       "takes NAME=VALUE",
