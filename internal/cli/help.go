@@ -65,7 +65,7 @@ func groupFlags(job *cobra.Command) {
 		if err := plain(cmd); err != nil {
 			return err
 		}
-		text := usage.String()
+		text := strings.ReplaceAll(usage.String(), "(default ", "(default: ") // as those in words are written
 		for flag, heading := range headings {
 			text = regexp.MustCompile(`(?m)^  (-.,|   ) --`+flag+` `).ReplaceAllString(text, "\n"+heading+":\n$0")
 		}
