@@ -142,15 +142,17 @@ func (b *batch) noteEnd(job queued, failed bool) {
 	if job.machine != "" {
 		subject += " on " + job.machine
 	}
-	if !failed {
+	log, err := tailOf(filepath.Join(b.logs(), job.id))
+	failure := &plan.Failure{Message: fmt.Sprintf("%s ended as %s", subject, job.state), Stderr: log}
+	switch unstarted := errors.Is(err, fs.ErrNotExist); {
+	case unstarted && job.state == "CANCELLED": // a site that cancels every job would be sent them for ever
+		failure.Hint = "it was cancelled before it started; sacct -j " + job.id + " says by whom"
+	case !failed:
 		b.Notice(fmt.Sprintf("%s is lost (%s); another takes its place", subject, job.state))
 		return
-	}
-	failure := &plan.Failure{Message: fmt.Sprintf("%s ended as %s", subject, job.state)}
-	var err error
-	if failure.Stderr, err = tailOf(filepath.Join(b.logs(), job.id)); errors.Is(err, fs.ErrNotExist) {
+	case unstarted:
 		failure.Hint = fmt.Sprintf("it left no log: see that the cluster's machines share %s", filepath.Dir(b.joinFile))
-	} else if err != nil {
+	case err != nil:
 		failure.Stderr = err.Error()
 	}
 	if b.lastFailure == nil || b.lastFailure.Stderr != failure.Stderr {

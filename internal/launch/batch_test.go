@@ -42,3 +42,19 @@ func TestJobsThatCannotBeWatchedAreNotSubmittedAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestASiteThatCancelsEveryJobEndsTheRun(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	t.Setenv("PATH", dir)
+	t.Setenv("SLURM_JOB_ID", "")
+	t.Setenv("SBATCH_CLUSTERS", "")
+	write(t, "submitted", "", 0o644)
+	write(t, "sbatch", "#!/bin/sh\nprintf x >>submitted; read -r all <submitted; echo ${#all}; [ ${#all} -le 4 ] || kill $$\n", 0o755)
+	write(t, "squeue", "#!/bin/sh\nread -r all <submitted; case $* in *--states=all*) echo \"${#all}|CANCELLED||None\";; esac\n", 0o755)
+	write(t, "scancel", "#!/bin/sh\n", 0o755)
+	err := Slurm{Pool: Pool{Notice: func(string) {}}}.Run(t.Context(), filepath.Join(dir, "join"))
+	if want := "nodes keep failing: Slurm job 3 ended as CANCELLED"; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
