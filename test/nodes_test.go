@@ -79,6 +79,7 @@ func TestLostNodeCostsOnlyItsOwnMaps(t *testing.T) {
 				s.await("the worker to end", func() bool { return !slices.Contains(s.workers(), worker) })
 			}
 			first.signal(c.signal).wantExit(c.status)
+			r.wantExit(0) // first, since a node outwaits a job that has failed
 			second.wantExit(0)
 			r.want(0, "node 1 .* has gone")
 			s.wantAttempts(c.maps + allReduces)

@@ -149,7 +149,8 @@ func (n *node) keepWorker(ctx context.Context) error {
 
 		cause, err := n.runWorker(life, number)
 		kill()
-		if err != nil {
+		// A node that is leaving blames no worker. gRPC may still send on a stream whose context has ended.
+		if err != nil || ctx.Err() != nil {
 			return err
 		}
 		// In this order, so that the true cause goes out before any that kill makes up.
