@@ -1,10 +1,11 @@
 package measure
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/quern-mr/quern/internal/doctest"
 )
 
 func TestFailureStopsTheOthers(t *testing.T) {
@@ -19,9 +20,7 @@ func TestFailureStopsTheOthers(t *testing.T) {
 }
 
 func TestMemoryOfChildrenInOtherSessions(t *testing.T) {
-	if _, err := exec.LookPath("setsid"); err != nil {
-		t.Skip(err)
-	}
+	doctest.Need(t, "setsid")
 	// Each dd holds its buffer while it waits for a reader that never reads.
 	const hold = "setsid dd if=/dev/zero bs=32M count=1 | sleep 1"
 	usage, err := Run(t.Context(), t.TempDir(), []string{"sh", "-c", hold + " & " + hold + "; wait"})
