@@ -12,7 +12,7 @@ linters:
             - "**/internal/column/**"
             - "**/internal/format/{compression,jsonscan,arrow}/**"
             - "**/internal/control/plan/**"
-            - "**/internal/exec/{large,process,watch}/**"
+            - "**/internal/exec/{large,lazy,process,watch}/**"
             - "**/internal/ui/{human,status,usage}/**"
             - "**/internal/face/words/**"
             - "!$test"
@@ -34,7 +34,7 @@ linters:
             - "**/internal/format/**"
             - "**/internal/storage/{store,input,output,manifest,libraries}/**"
             - "**/internal/control/{plan,depend}/**"
-            - "**/internal/exec/{large,process,watch,reads,shuffle}/**"
+            - "**/internal/exec/{large,lazy,process,watch,reads,shuffle}/**"
             - "**/internal/ui/{human,status,usage,diagnose}/**"
             - "!$test"
           deny:
@@ -49,7 +49,7 @@ linters:
           files:
             - "**/internal/{column,format,storage}/**"
             - "**/internal/control/{plan,depend,journal,recipe,resume,schedule}/**"
-            - "**/internal/exec/{large,process,watch,reads,shuffle,task}/**"
+            - "**/internal/exec/{large,lazy,process,watch,reads,shuffle,task}/**"
             - "**/internal/ui/{human,status,usage,diagnose,progress}/**"
             - "**/internal/face/shell/**"
             - "!$test"

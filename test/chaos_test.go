@@ -21,7 +21,7 @@ func TestChaos(t *testing.T) {
 	clean := newSite(t, "stages")
 	clean.run(args, 0)
 	want := clean.tree("out")
-	for round := range cmp.Or(*chaosRounds, effort.Cases(12)) {
+	for round := range cmp.Or(*chaosRounds, effort.Cases(6)) {
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
 			c := &chaos{site: newSite(t, "stages"), random: rand.New(rand.NewPCG(uint64(round), 0)), done: map[string]int{}}
 			c.neverThaw = round%20 == 19

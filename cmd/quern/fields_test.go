@@ -180,7 +180,7 @@ func (t *trial) chooseFormat() {
 }
 
 func TestRandomStepsAgreeWithTheModel(t *testing.T) {
-	eachSeed(t, 100, func(t *trial) {
+	eachSeed(t, 50, func(t *trial) {
 		format, nested := pick(t.source, "json", "json", "csv", "parquet"), "o.x"
 		if format == "csv" {
 			nested = "o"

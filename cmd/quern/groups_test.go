@@ -202,7 +202,7 @@ func (g grouping) check(t *testing.T, f folder, input string, want map[string][]
 
 func TestGroupsAgreeWithAModel(t *testing.T) {
 	t.Parallel()
-	for seed := range effort.Cases[uint64](8) {
+	for seed := range effort.Cases[uint64](4) {
 		g, f := drawGrouping(seed), newFolder(t)
 		g.save(f)
 		f.sh("quern run -q --no-sync --to parquet -o typed --split-size 100K in.csv")

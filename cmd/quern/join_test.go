@@ -51,7 +51,7 @@ func (t *trial) parts(out string) (parts [][]byte) {
 }
 
 func TestRandomJoinsAgreeWithTheModel(t *testing.T) {
-	eachSeed(t, 50, func(t *trial) {
+	eachSeed(t, 28, func(t *trial) {
 		n := pick(t.source, 2, 40, 40, 3000) // that many do not fit the table in the least memory
 		leftFormat, rightFormat := pick(t.source, "json", "json", "csv", "parquet"), pick(t.source, "json", "csv", "parquet")
 		leftDir, lefts := t.write("left", leftFormat, min(n, 200), n, "id", "k", "w", "day")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -17,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/pflag"
 
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/testing/doctest"
 	"github.com/quern-mr/quern/internal/ui/cli"
 )
@@ -26,12 +26,37 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"); err != nil {
 		panic(err)
 	}
+	tests := withPython{M: m}
 	if filepath.Base(os.Args[0]) != "quern" { // the tests, and not the program that they start
-		if err := errors.Join(usePackage(os.Setenv), bypassShim()); err != nil {
+		var err error
+		if tests.dir, err = os.MkdirTemp("", "python"); err == nil {
+			err = doctest.UsePython("../..", tests.dir)
+		}
+		if err != nil {
 			panic(err)
 		}
 	}
-	testscript.Main(m, map[string]func(){"quern": main})
+	testscript.Main(tests, map[string]func(){"quern": main})
+}
+
+// withPython removes the copy of the Python package after the tests, since testscript.Main does not return.
+type withPython struct {
+	*testing.M
+	dir string
+}
+
+func (w withPython) Run() int {
+	status := w.M.Run()
+	if err := os.RemoveAll(w.dir); err != nil {
+		panic(err)
+	}
+	return status
+}
+
+func TestEveryRegularExpressionCompiles(t *testing.T) {
+	if lazy.CompileAll() == 0 {
+		t.Error("none was found")
+	}
 }
 
 var keepGoing = flag.Bool("continue", false, "carry on with a script after one of its commands has failed")

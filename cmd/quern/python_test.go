@@ -14,28 +14,6 @@ import (
 	"github.com/quern-mr/quern/internal/testing/s3test"
 )
 
-// usePackage lets Python import the checkout's package, and leave nothing there.
-func usePackage(set func(name, value string) error) error {
-	dir, err := filepath.Abs("../../python")
-	for name, value := range map[string]string{"PYTHONPATH": dir, "MYPYPATH": dir, "PYTHONDONTWRITEBYTECODE": "1"} {
-		if err == nil {
-			err = set(name, value)
-		}
-	}
-	return err
-}
-
-// bypassShim puts the interpreter itself first on the PATH.
-// A shim such as pyenv's takes longer than most tests' scripts.
-func bypassShim() error {
-	cmd := exec.Command("python3", "-c", "import sys; print(end=sys.executable)")
-	interpreter, err := cmd.Output()
-	if dir := filepath.Dir(string(interpreter)); err == nil && dir != filepath.Dir(cmd.Path) {
-		return os.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	}
-	return nil // needPython says what is wrong
-}
-
 func needPython(t *testing.T) {
 	doctest.Need(t, "bash", "python3")
 	if exec.Command("python3", "-c", "import sys; sys.exit(sys.version_info < (3, 10))").Run() != nil {
@@ -58,7 +36,10 @@ func TestPythonScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/python", Cmds: map[string]func(*testscript.TestScript, bool, []string){"gone": gone},
 		Setup: func(env *testscript.Env) error {
-			return usePackage(func(name, value string) error { env.Setenv(name, value); return nil })
+			for _, name := range []string{"PYTHONPATH", "MYPYPATH", "PYTHONDONTWRITEBYTECODE"} {
+				env.Setenv(name, os.Getenv(name))
+			}
+			return nil
 		},
 	})
 }

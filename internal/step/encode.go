@@ -3,13 +3,13 @@ package step
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/column"
 	"github.com/quern-mr/quern/internal/column/field"
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/format"
 	"github.com/quern-mr/quern/internal/format/formats"
 )
@@ -154,7 +154,7 @@ func (p *Planner) encoderOf(selected []Column, to Format) func(*shape) *encoder 
 	}
 }
 
-var numberedName = regexp.MustCompile(`^(?:[a-z0-9]+_)?(c[0-9]+)$`)
+var numberedName = lazy.Regexp(`^(?:[a-z0-9]+_)?(c[0-9]+)$`)
 
 // namesOfSelected returns the names of the columns. If a command turned out to print a header, names such as c1 and
 // sum_c2 are replaced by names from that.
@@ -164,7 +164,7 @@ func namesOfSelected(selected []Column, in form) (names []string) {
 		header = format.UniqueNames(in.header)
 	}
 	for _, c := range selected {
-		parts := numberedName.FindStringSubmatch(c.Name)
+		parts := numberedName().FindStringSubmatch(c.Name)
 		if parts != nil && !c.Renamed && !slices.Contains(header, parts[1]) {
 			if n := field.Named(parts[1]).Number(); 0 < n && n <= len(header) {
 				c.Name = strings.TrimSuffix(c.Name, parts[1]) + header[n-1]

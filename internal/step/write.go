@@ -143,7 +143,7 @@ func (w *resultWriter) run(in batches, planned *shape, printed bool) (err error)
 		return err
 	}
 	e := w.newEncoder(planned)
-	e.headed = e.headed && !slices.ContainsFunc(e.names, numberedName.MatchString) // other tasks may know better names
+	e.headed = e.headed && !slices.ContainsFunc(e.names, numberedName().MatchString) // other tasks may know better names
 	return w.start(e)
 }
 

@@ -197,7 +197,7 @@ func built(t *testing.T, name string) string {
 func buildWithRace(name, path string) error {
 	building.Lock()
 	defer building.Unlock()
-	args := []string{"build", "-race", "-ldflags=-w", "-o", path}
+	args := []string{"build", "-race", "-ldflags=-s", "-o", path}
 	source, isPlugin := strings.CutSuffix(name, ".so")
 	if isPlugin {
 		args = append(args, "-buildmode=plugin")

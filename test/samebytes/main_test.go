@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/quern-mr/quern/internal/testing/doctest"
 )
 
 var (
@@ -55,15 +57,9 @@ func install() error {
 	if printed, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, printed)
 	}
-	path := bin
-	// A shim such as pyenv's takes longer than a job. If there is no Python, the test that needs it says so.
-	if interpreter, err := exec.Command("python3", "-c", "import sys; print(end=sys.executable)").Output(); err == nil {
-		path += ":" + filepath.Dir(string(interpreter))
-	}
 	return errors.Join(
-		os.CopyFS(filepath.Join(python, "quern"), os.DirFS("../../python/quern")),
-		os.Setenv("PATH", path+":"+os.Getenv("PATH")),
-		os.Setenv("PYTHONPATH", python),
+		doctest.UsePython("../..", python),
+		os.Setenv("PATH", bin+":"+os.Getenv("PATH")),
 		os.Setenv("PYTHONHASHSEED", "0"), // or each script would start again to set it
 	)
 }

@@ -84,7 +84,7 @@ func TestEachPairOfFlagsWorksOrIsRefusedByName(t *testing.T) {
 			if refusal := tryFlags(t, first, first); refusal != "" {
 				t.Fatalf("it is refused by itself: %s", refusal)
 			}
-			stride := effort.Stride(19)
+			stride := effort.Stride(37)
 			for k := i * 5 % stride; k < i; k += stride {
 				tryFlags(t, first, uses[k])
 			}

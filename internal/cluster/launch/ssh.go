@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/quern-mr/quern/internal/cluster/auth"
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/process"
 	"github.com/quern-mr/quern/internal/ui/human"
 )
@@ -143,7 +143,7 @@ func (h *sshHost) keep(ctx context.Context) {
 			return
 		case started && (status == sshFailed || status == interruptedStatus):
 			h.report(fmt.Sprintf("the node on %s is lost; another takes its place", h.name))
-		case status == sshFailed && refusal.MatchString(said):
+		case status == sshFailed && refusal().MatchString(said):
 			failure.Message, failure.Hint = "cannot log in to "+h.name, h.hint()
 			h.giveUp(failure)
 			return
@@ -172,7 +172,7 @@ func (h *sshHost) keep(ctx context.Context) {
 
 // refusal matches what ssh says of a login that would fail in the same way again, on a host or on its jump host.
 // To try again would only have sshd, or fail2ban, shut this machine out.
-var refusal = regexp.MustCompile(`Permission denied \(|Too many authentication failures|Host key verification failed|` +
+var refusal = lazy.Regexp(`Permission denied \(|Too many authentication failures|Host key verification failed|` +
 	`Unable to negotiate|bad configuration options|Bad owner or permissions`)
 
 func (h *sshHost) hint() string { return "see that this works with no prompt: ssh " + h.name + " true" }
@@ -258,7 +258,7 @@ func (h *sshHost) ticketFor(client string) ([]byte, error) {
 }
 
 // hostName leaves out all that ssh could take for an option, or hand to a shell as part of a ProxyCommand.
-var hostName = regexp.MustCompile(`^([\w][\w.-]*@)?[\w:][\w.:-]*$`)
+var hostName = lazy.Regexp(`^([\w][\w.-]*@)?[\w:][\w.:-]*$`)
 
 // ReadHosts takes a file with a host on each line, or else hosts between commas.
 func ReadHosts(list string) (hosts []string, err error) {
@@ -273,7 +273,7 @@ func ReadHosts(list string) (hosts []string, err error) {
 	}
 	for _, name := range names {
 		name, _, _ = strings.Cut(name, "#")
-		if name = strings.TrimSpace(name); hostName.MatchString(name) {
+		if name = strings.TrimSpace(name); hostName().MatchString(name) {
 			hosts = append(hosts, name)
 		} else if name != "" {
 			return nil, fmt.Errorf("%.80q is no HOST or USER@HOST; put a port or other options in your ssh config", name)

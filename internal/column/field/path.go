@@ -2,9 +2,10 @@ package field
 
 import (
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // A Path leads to a field: a column, or a place in nested records.
@@ -28,9 +29,9 @@ const File = "@file"
 const quoted = `"(?:[^"\\]|\\.)*"`
 
 var (
-	stepForm = regexp.MustCompile(`^(?:\.(` + quoted + `)|\.([^."\[\]]+)|\.?\[([0-9]{1,9})\])`)
+	stepForm = lazy.Regexp(`^(?:\.(` + quoted + `)|\.([^."\[\]]+)|\.?\[([0-9]{1,9})\])`)
 	// A quote opens a name only at the start of a step, as it opens a field in CSV.
-	quotedStep = regexp.MustCompile(`^\.?` + quoted)
+	quotedStep = lazy.Regexp(`^\.?` + quoted)
 )
 
 // Named returns the path to a column or a top-level member, whatever its name holds.
@@ -44,7 +45,7 @@ func Numbered(n int) Path { return Named("c" + strconv.Itoa(n)) }
 func ParsePath(text string) Path {
 	p, rest := Path{Text: text}, "."+strings.TrimPrefix(text, ".")
 	for rest != "" {
-		parts := stepForm.FindStringSubmatch(rest)
+		parts := stepForm().FindStringSubmatch(rest)
 		if parts == nil {
 			return Named(text)
 		}
@@ -69,7 +70,7 @@ func IndexAny(text, separators string) int {
 			return at
 		}
 		if at == 0 || text[at] == '.' {
-			at += max(len(quotedStep.FindString(text[at:]))-1, 0)
+			at += max(len(quotedStep().FindString(text[at:]))-1, 0)
 		}
 	}
 	return -1

@@ -2,7 +2,6 @@ package filter
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +10,7 @@ import (
 	"github.com/quern-mr/quern/internal/column/field"
 	"github.com/quern-mr/quern/internal/column/iso8601"
 	"github.com/quern-mr/quern/internal/column/pattern"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // MaxDepth is how deep parentheses and not may nest.
@@ -167,8 +167,8 @@ var signs = []struct {
 }
 
 var (
-	noOperator    = regexp.MustCompile(`^(==|=~|<>)`)
-	reversedOrder = regexp.MustCompile(`^=[<>] ?-?[0-9]`)
+	noOperator    = lazy.Regexp(`^(==|=~|<>)`)
+	reversedOrder = lazy.Regexp(`^=[<>] ?-?[0-9]`)
 )
 
 func (p *parser) comparison() *comparison {
@@ -185,10 +185,10 @@ func (p *parser) comparison() *comparison {
 	switch rest := p.rest(); {
 	case err != nil:
 		p.failf(start, "%w", err)
-	case noOperator.MatchString(rest):
+	case noOperator().MatchString(rest):
 		p.failf(p.at, "%s is no operator; they are = != < <= > >= ~ and !~. Quote a value that starts with a sign",
 			rest[:2])
-	case reversedOrder.MatchString(rest):
+	case reversedOrder().MatchString(rest):
 		p.failf(p.at, "%s is no operator; write %c=", rest[:2], rest[1])
 	case startsList(rest):
 		p.list(c)

@@ -2,10 +2,10 @@ package infer
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/column/schema"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // Type returns the type that holds all the values so far. Where that is in doubt, it is text.
@@ -80,11 +80,11 @@ func (e *Evidence) Doubt(name string) *Doubt {
 	return nil
 }
 
-var plainWord = regexp.MustCompile(`^[\w=./-]+$`)
+var plainWord = lazy.Regexp(`^[\w=./-]+$`)
 
 // quoted returns a word as it is typed in a shell.
 func quoted(word string) string {
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -7,13 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // A Command is one that a stage runs.
@@ -24,9 +24,9 @@ type Command struct {
 }
 
 var (
-	identifier = regexp.MustCompile(`[A-Za-z_][A-Za-z0-9_]*`)
+	identifier = lazy.Regexp(`[A-Za-z_][A-Za-z0-9_]*`)
 	// transient matches the variables that differ from run to run, and say nothing of a result.
-	transient = regexp.MustCompile(
+	transient = lazy.Regexp(
 		`^(_|TMPDIR|SHLVL|OLDPWD|CUDA_VISIBLE_DEVICES|QUERN_(SLOT|TASK|ITEM|INPUT_FILE|OUTPUT_DIR))$`)
 )
 
@@ -100,8 +100,8 @@ func (s *search) finish() plan.Dependencies {
 
 // noteVariables goes by every word, since awk and Python name variables without a dollar.
 func (s *search) noteVariables(text string) {
-	for _, name := range identifier.FindAllString(text, -1) {
-		if value, set := os.LookupEnv(name); set && !transient.MatchString(name) {
+	for _, name := range identifier().FindAllString(text, -1) {
+		if value, set := os.LookupEnv(name); set && !transient().MatchString(name) {
 			s.values["$"+name] = value
 		}
 	}

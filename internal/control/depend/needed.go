@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // Needed returns the files that another machine needs for some commands: those that they name, side files, and the
@@ -54,7 +56,7 @@ func belowHere(path string) (_ string, inside bool) {
 	return here + path[len(target):], true
 }
 
-var comment = regexp.MustCompile(`(?m)^\s*(#|//|--|;).*`)
+var comment = lazy.Regexp(`(?m)^\s*(#|//|--|;).*`)
 
 // mentionedIn picks the modules whose names, without their endings, are words in a script whose imports cannot be read.
 func mentionedIn(script string, modules pathSet) (mentioned []string) {
@@ -62,7 +64,7 @@ func mentionedIn(script string, modules pathSet) (mentioned []string) {
 		return nil
 	}
 	text, _ := os.ReadFile(script) // one that cannot be read fails when it is sent
-	text = comment.ReplaceAll(text, nil)
+	text = comment().ReplaceAll(text, nil)
 	for path := range modules {
 		name := strings.ToValidUTF8(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "")
 		if regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(name) + `([^\w-]|$)`).Match(text) {

@@ -6,16 +6,17 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 //go:embed imports.py
 var importsProgram string
 
-var pythonName = regexp.MustCompile(`^(python|pypy)[0-9.]*t?$`)
+var pythonName = lazy.Regexp(`^(python|pypy)[0-9.]*t?$`)
 
 // pythons has the answers of interpreters, since stages often ask the same.
 type pythons map[string]answer

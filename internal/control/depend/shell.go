@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/storage/store"
 )
 
@@ -33,8 +33,8 @@ var (
 		"type unbuffer uv which xargs")
 	builders   = strings.Fields("bazel cargo cmake gmake go make ninja")
 	shells     = strings.Fields("ash bash dash ksh mksh sh zsh")
-	assignment = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
-	runsText   = regexp.MustCompile(`^-[a-zA-Z]*c$`)
+	assignment = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*=`)
+	runsText   = lazy.Regexp(`^-[a-zA-Z]*c$`)
 )
 
 // A scope is what a shell would know at some point, had it taken every branch so far.
@@ -221,7 +221,7 @@ func (s *search) hereDocuments(statement *syntax.Stmt, at *scope) {
 	call, ok := statement.Cmd.(*syntax.CallExpr)
 	for i := 0; i < len(statement.Redirs) && ok && len(call.Args) > 0; i++ {
 		name, document := at.words(call.Args[0]), statement.Redirs[i].Hdoc
-		if len(name) != 1 || document == nil || !pythonName.MatchString(filepath.Base(name[0])) {
+		if len(name) != 1 || document == nil || !pythonName().MatchString(filepath.Base(name[0])) {
 			continue
 		}
 		var text strings.Builder
@@ -298,7 +298,7 @@ func (s *search) command(words []string, at *scope) {
 	}
 	for _, path := range at.programs(words[0]) {
 		switch readable := s.program(words[0], path, at); {
-		case pythonName.MatchString(name): // it may be a version manager's script, and then says itself what it stands for
+		case pythonName().MatchString(name): // even a version manager's script, which says what it stands for
 			s.python(path, args, at)
 		case readable && isText(path):
 			s.script(path, at)
@@ -333,7 +333,7 @@ func (s *search) program(name, path string, at *scope) (readable bool) {
 
 func (s *search) wrapped(args []string, at *scope) {
 	for i, arg := range args {
-		if name, value, _ := strings.Cut(arg, "="); assignment.MatchString(arg) {
+		if name, value, _ := strings.Cut(arg, "="); assignment().MatchString(arg) {
 			at.variables[name] = value
 		} else if i > 0 && args[i-1] == "-S" { // env's
 			s.wrapped(append(strings.Fields(arg), args[i+1:]...), at)
@@ -347,7 +347,7 @@ func (s *search) wrapped(args []string, at *scope) {
 
 func (s *search) shellArguments(args []string, at *scope) {
 	for i, arg := range args {
-		if runsText.MatchString(arg) && i+1 < len(args) {
+		if runsText().MatchString(arg) && i+1 < len(args) {
 			s.text(args[i+1], at)
 			return
 		} else if s.shellScripts(arg, at) {

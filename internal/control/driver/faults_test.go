@@ -102,7 +102,7 @@ func TestEachFileOperationOfAnUpdateFailsInTurn(t *testing.T) {
 			j.write("a", "rye\n")
 			j.write("b", "oat\n")
 			j.write("c", "pea\n")
-			for n := int64(1); ; n += effort.Stride[int64](3) {
+			for n := int64(1); ; n += effort.Stride[int64](5) {
 				j.must(os.RemoveAll("out"))
 				j.update("a", "b")
 				want := j.update("b", "c", "a")

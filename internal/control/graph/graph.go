@@ -5,11 +5,11 @@ package graph
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/task"
 	"github.com/quern-mr/quern/internal/format"
 	"github.com/quern-mr/quern/internal/storage/input"
@@ -39,11 +39,11 @@ type Stage struct {
 }
 
 // plainName leaves the length to CheckName: a counted repeat would cost each process milliseconds to compile.
-var plainName = regexp.MustCompile(`^\pL[\pL\pN_-]*$`)
+var plainName = lazy.Regexp(`^\pL[\pL\pN_-]*$`)
 
 // CheckName refuses a user's name for a stage that would not do in a file's name or on a command line.
 func CheckName(name string) error {
-	if !plainName.MatchString(name) || utf8.RuneCountInString(name) > 40 {
+	if !plainName().MatchString(name) || utf8.RuneCountInString(name) > 40 {
 		return fmt.Errorf("%q cannot name a stage; give a letter and up to 39 more, or digits, _ and -", name)
 	}
 	return nil

@@ -23,11 +23,11 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"regexp"
 	"slices"
 
 	"github.com/quern-mr/quern/internal/control/plan"
 	"github.com/quern-mr/quern/internal/control/recipe"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/storage/store"
 )
 
@@ -45,7 +45,7 @@ var ErrDamaged = errors.New("the journal is damaged")
 
 var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
-	anyHeading = regexp.MustCompile(`^` + headingStart + `([1-9][0-9]*)\n`)
+	anyHeading = lazy.Regexp(`^` + headingStart + `([1-9][0-9]*)\n`)
 )
 
 // A Run is what was settled before the first task.
@@ -198,7 +198,7 @@ func Read(s store.Store, path string) (Run, map[plan.TaskID]recipe.Filed, error)
 }
 
 func parse(data []byte) (run Run, entries map[plan.TaskID]recipe.Filed, err error) {
-	found := anyHeading.FindSubmatch(data)
+	found := anyHeading().FindSubmatch(data)
 	if found == nil {
 		return run, nil, ErrDamaged
 	}

@@ -133,18 +133,18 @@ func (c *Checker) Check(reads *plan.Reads, source Source) Change {
 		return found.change
 	}
 	code := c.codeOf(reads, source)
-	asks := sync.OnceValue(func() bool { return code.matches(asksAttributes) })
+	asks := sync.OnceValue(func() bool { return code.matches(asksAttributes()) })
 	for _, unsure := range found.unsure {
 		var counts bool
 		switch name := unsure.Name; unsure.kind {
 		case plan.Environment:
-			counts = ambientVariables.MatchString(name[1:]) || code.namesVariable(name[1:])
+			counts = ambientVariables().MatchString(name[1:]) || code.namesVariable(name[1:])
 		case plan.Attributes: // Python looks at the time of each folder that it searches
 			counts = !code.searched[name] && asks()
 		case plan.Modules:
 			counts = code.mayImport(name)
 		case plan.Search:
-			counts = code.matches(listsFolders)
+			counts = code.matches(listsFolders())
 		}
 		if counts {
 			return unsure.Change

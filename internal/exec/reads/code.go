@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // Some things reach a program without a call that names them, as a variable does. A change to one of those counts only
@@ -21,16 +22,16 @@ const longestSettings = 64 << 10
 
 var (
 	// expansion asks for the dollar, since data may have any word in it.
-	expansion = regexp.MustCompile(`\$[{(]?(\w+)`)
+	expansion = lazy.Regexp(`\$[{(]?(\w+)`)
 	// asksAttributes matches the usual ways to get a file's time, owner or permissions. docs/update.md has examples.
-	asksAttributes = regexp.MustCompile(`mtime|st_(?:mode|uid|gid|ctime)|getctime|[lL]astModified|\bos\.access\(|` +
+	asksAttributes = lazy.Regexp(`mtime|st_(?:mode|uid|gid|ctime)|getctime|[lL]astModified|\bos\.access\(|` +
 		`\.owner\(|\bfile\.info\(|\bstat\b[^\n]*\)\[|\s-(?:nt|ot|newer\w*|mmin|perm)\s|(?:\[|\btest) +-[wOG] |` +
 		`\bstat["', ]+-|\bls["', ]+(?:-\w+["', ]+)*-\w*[lt]|\bdate [^\n|;]*-r |\bfind [^\n|;]*-(?:printf|user|ls)\b|` +
 		`\b(?:tarfile|zipfile|make_archive|copy2|copystat|copytree)\b`)
 	// listsFolders matches Python's ways to list a folder.
-	listsFolders = regexp.MustCompile(`\b(?:[ir]?glob|iterdir|listdir|scandir|walk)\(`)
+	listsFolders = lazy.Regexp(`\b(?:[ir]?glob|iterdir|listdir|scandir|walk)\(`)
 	// quernsPackage matches the modules of Quern's Python package, which are not the user's even in a checkout.
-	quernsPackage = regexp.MustCompile(`(^|/)quern/_\w+\.py$`)
+	quernsPackage = lazy.Regexp(`(^|/)quern/_\w+\.py$`)
 )
 
 // A codeCache has what searches of files have found, since most tasks share their code.
@@ -83,7 +84,7 @@ func (t taskCode) has(question string, test func(code []byte) bool) bool {
 	return slices.ContainsFunc(t.source.Texts, func(text string) bool { return test([]byte(text)) }) ||
 		slices.ContainsFunc(t.source.Files, inFile) ||
 		slices.ContainsFunc(t.files, func(file *plan.Read) bool {
-			return file.Code && !quernsPackage.MatchString(file.Path) && inFile(file.Path)
+			return file.Code && !quernsPackage().MatchString(file.Path) && inFile(file.Path)
 		})
 }
 
@@ -119,7 +120,7 @@ func (t taskCode) expandedIn(name string) []string {
 	path := t.rules.absolute(name)
 	if info := stat(path); info != nil && info.Mode().IsRegular() && info.Size() <= longestSettings {
 		text, _ := os.ReadFile(path) // what cannot be read has told a task nothing
-		for _, match := range expansion.FindAllStringSubmatch(string(text), -1) {
+		for _, match := range expansion().FindAllStringSubmatch(string(text), -1) {
 			variables = append(variables, match[1])
 		}
 	}

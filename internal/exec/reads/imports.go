@@ -3,11 +3,11 @@ package reads
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/watch"
 )
 
@@ -172,10 +172,10 @@ func (r *recorder) codeIn(thread int, folder string) folderCode {
 	return noCode
 }
 
-var packagesFolder = regexp.MustCompile(`/(site-packages|dist-packages|lib-dynload|lib/python\d[^/]*)$`)
+var packagesFolder = lazy.Regexp(`/(site-packages|dist-packages|lib-dynload|lib/python\d[^/]*)$`)
 
 // isPackagesFolder is true of one that Python also lists for its .pth files and for what is installed.
-func isPackagesFolder(path string) bool { return packagesFolder.MatchString(path) }
+func isPackagesFolder(path string) bool { return packagesFolder().MatchString(path) }
 
 func isModuleIn(folder, path string) bool {
 	parent, name := filepath.Dir(path), filepath.Base(path)

@@ -4,10 +4,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/watch"
 	"github.com/quern-mr/quern/internal/storage/store"
 )
@@ -24,7 +24,7 @@ import (
 const smallFile = 1 << 20
 
 // plainReaders match the installed programs that stat a file only on the way to opening it, unless a script says more.
-var plainReaders = regexp.MustCompile(`^(?:(?:ba|da|a|k|z)?sh|busybox|\[|test|[gm]?awk|sed|(?:python|pypy|perl|ruby|` +
+var plainReaders = lazy.Regexp(`^(?:(?:ba|da|a|k|z)?sh|busybox|\[|test|[gm]?awk|sed|(?:python|pypy|perl|ruby|` +
 	`php|lua)[\d.]*t?|node|java|R|julia|sqlite3|duckdb|sort|wc|cmp|grep|rg)$`)
 
 // mayUseStatus is true of a call that asks for a file's status on behalf of a program whose code cannot be searched.
@@ -33,7 +33,7 @@ func mayUseStatus(a watch.Access) bool {
 		return false
 	}
 	program := watch.Executable(a.Thread)
-	return isUsers(program) || !plainReaders.MatchString(filepath.Base(program))
+	return isUsers(program) || !plainReaders().MatchString(filepath.Base(program))
 }
 
 // looks match the user's files that were looked at with those that were opened, perhaps under another name.

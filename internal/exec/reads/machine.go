@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/storage/store"
 )
 
@@ -245,13 +245,13 @@ func (m *Machine) list(kind plan.ReadKind, name string, keep func(name string) b
 }
 
 // variableName also finds that of a function which bash exports. Shells drop any other that is no word.
-var variableName = regexp.MustCompile(`^(?:BASH_FUNC_)?(\w+)(?:%%)?=`)
+var variableName = lazy.Regexp(`^(?:BASH_FUNC_)?(\w+)(?:%%)?=`)
 
 // environment has a digest of each variable that could count.
 func environment() *plan.Read {
 	read := &plan.Read{Kind: plan.Environment}
 	for _, variable := range os.Environ() {
-		if name := variableName.FindStringSubmatch(variable); name != nil && !sessionVariables.MatchString(name[1]) {
+		if name := variableName().FindStringSubmatch(variable); name != nil && !sessionVariables().MatchString(name[1]) {
 			read.Names = append(read.Names, fmt.Sprintf("%s=%016x", name[1], plan.DigestOf(variable)))
 		}
 	}

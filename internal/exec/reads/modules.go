@@ -5,11 +5,11 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/storage/store"
 )
 
@@ -71,14 +71,14 @@ func modulesAmong(names []string) (modules []string) {
 	return modules
 }
 
-var compiled = regexp.MustCompile(`^(.*)/__pycache__/([^./]+)\.[^/]*\.pyc$`)
+var compiled = lazy.Regexp(`^(.*)/__pycache__/([^./]+)\.[^/]*\.pyc$`)
 
 // sourceOf returns the module that a file of Python's cache stands for.
 func sourceOf(path string) (source string, ok bool) {
 	if !strings.HasSuffix(path, ".pyc") {
 		return "", false
 	}
-	parts := compiled.FindStringSubmatch(path)
+	parts := compiled().FindStringSubmatch(path)
 	if parts == nil {
 		return "", false
 	}
@@ -86,15 +86,15 @@ func sourceOf(path string) (source string, ok bool) {
 }
 
 var (
-	importing = regexp.MustCompile(`^\s*(?:try:\s*)?(?:from\s+([\w.]+)\s+)?import\s+([^#;]*)`)
-	word      = regexp.MustCompile(`\w+`)
+	importing = lazy.Regexp(`^\s*(?:try:\s*)?(?:from\s+([\w.]+)\s+)?import\s+([^#;]*)`)
+	word      = lazy.Regexp(`\w+`)
 	// importingByName matches a call such as import_optional("name").
-	importingByName = regexp.MustCompile(`(?:import|find_spec)\w*\(\s*["']([\w.]+)`)
+	importingByName = lazy.Regexp(`(?:import|find_spec)\w*\(\s*["']([\w.]+)`)
 	// quotedName matches a string that is a module's name, or the fixed start of one.
-	quotedName = regexp.MustCompile(`["']([\w-]+)["'.{%]`)
+	quotedName = lazy.Regexp(`["']([\w-]+)["'.{%]`)
 	// computing matches a call that finds modules by a value. Its groups are the literal start of that value, and the
 	// closing quote if the literal is all of it.
-	computing = regexp.MustCompile(`\b(?:import_module|__import__|find_spec|run_module|iter_modules|walk_packages|` +
+	computing = lazy.Regexp(`\b(?:import_module|__import__|find_spec|run_module|iter_modules|walk_packages|` +
 		`entry_points|distributions|metadata\.version)\(\s*(?:f?["']([\w.]*)(["']\s*[,)])?)?`)
 )
 
@@ -128,7 +128,7 @@ func (t *tried) addImports(code []byte, own bool) {
 		if !own {
 			line = importedBy(line)
 		}
-		for _, name := range word.FindAll(line, -1) {
+		for _, name := range word().FindAll(line, -1) {
 			t.add(string(name))
 		}
 	}
@@ -137,7 +137,7 @@ func (t *tried) addImports(code []byte, own bool) {
 // addComputed is for an installed package's module that computes names. Most large packages have one, so it cannot
 // stand for any name, as the user's own does. It stands for the names in its strings, and for those of its own package.
 func (t *tried) addComputed(code []byte, path string) {
-	for _, parts := range quotedName.FindAllSubmatch(code, -1) {
+	for _, parts := range quotedName().FindAllSubmatch(code, -1) {
 		name := strings.ReplaceAll(string(parts[1]), "-", "_")
 		if t.add(name); strings.HasSuffix(name, "_") && name[0] != '_' {
 			t.prefixes = append(t.prefixes, name)
@@ -151,26 +151,27 @@ func (t *tried) addComputed(code []byte, path string) {
 // importedBy returns the part of a line that names modules. That leaves out the b of "from a import b", which is
 // seldom one, unless the import is relative.
 func importedBy(line []byte) []byte {
-	if parts := importing.FindSubmatch(line); parts != nil {
+	if parts := importing().FindSubmatch(line); parts != nil {
 		if from := parts[1]; len(from) > 0 && from[0] != '.' {
 			return from
 		}
 		return parts[2]
 	}
-	if parts := importingByName.FindSubmatch(line); parts != nil {
+	if parts := importingByName().FindSubmatch(line); parts != nil {
 		return parts[1]
 	}
 	return nil
 }
 
 func computesNames(code []byte) bool {
-	return slices.ContainsFunc(computing.FindAllSubmatch(code, -1), func(call [][]byte) bool { return len(call[2]) == 0 })
+	calls := computing().FindAllSubmatch(code, -1)
+	return slices.ContainsFunc(calls, func(call [][]byte) bool { return len(call[2]) == 0 })
 }
 
 // mayComputeName is true if some code computes the names of modules, and one of those could lead to a path. Only the
 // literal start of a name can rule a module out.
 func mayComputeName(code []byte, path string) bool {
-	return slices.ContainsFunc(computing.FindAllSubmatch(code, -1), func(call [][]byte) bool {
+	return slices.ContainsFunc(computing().FindAllSubmatch(code, -1), func(call [][]byte) bool {
 		start, _, _ := strings.Cut(string(call[1]), ".")
 		return len(call[2]) == 0 && strings.Contains("/"+path, "/"+start)
 	})

@@ -8,11 +8,11 @@ package reads
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/storage/store"
 )
 
@@ -34,13 +34,13 @@ var (
 	cacheFolders = []string{"__pycache__", "go-build", "fontconfig"}
 
 	// sessionVariables say nothing of a result, whoever names them. What the PATH leads to is checked in its place.
-	sessionVariables = regexp.MustCompile(`^(_|PATH|PWD|OLDPWD|SHLVL|SHELL|TMPDIR|USER|LOGNAME|HOSTNAME|MAIL|` +
+	sessionVariables = lazy.Regexp(`^(_|PATH|PWD|OLDPWD|SHLVL|SHELL|TMPDIR|USER|LOGNAME|HOSTNAME|MAIL|` +
 		`TERM|TERM_.*|COLORTERM|COLUMNS|LINES|DISPLAY|WINDOWID|STY|TMUX|TMUX_.*|EDITOR|VISUAL|PAGER|LESS|LS_COLORS|` +
 		`(SSH|XDG|DBUS|SLURM|SLURMD|KUBERNETES|QUERN|AWS)_.*|JOB_COMPLETION_INDEX|CUDA_VISIBLE_DEVICES|` +
 		`GO(MAXPROCS|GC|MEMLIMIT|TRACEBACK)|` +
 		`(.*_)?(SECRET|PASSWORD|CREDENTIALS|(API|ACCESS|SECRET)_KEY|(API|ACCESS|AUTH|HF|GH|GITHUB)_TOKEN))$`)
 	// ambientVariables count although nobody names them. They set the locale or the time zone, or where code is found.
-	ambientVariables = regexp.MustCompile(`^(LANG|LANGUAGE|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME)|TZ|` +
+	ambientVariables = lazy.Regexp(`^(LANG|LANGUAGE|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME)|TZ|` +
 		`LD_LIBRARY_PATH|LD_PRELOAD|PYTHONHOME|PYTHONPATH|AWKPATH|CLASSPATH|NODE_PATH|PERL5LIB|R_LIBS|RUBYLIB)$`)
 
 	// installedFolders hold the system's files, but for the ownFolders in them. packageFolders, by their names, too.

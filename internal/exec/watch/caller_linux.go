@@ -8,12 +8,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // describe tells an observer of the paths in the call that is waiting.
@@ -59,7 +60,7 @@ func (l *Listener) describe(c call, o Observer) (err error) {
 }
 
 // procLink matches a path that starts with one of the links by which /proc shows a process's folders and open files.
-var procLink = regexp.MustCompile(`^/proc/+(self|thread-self|\d+)/+((?:task/\d+/)?(cwd|root|exe|fd/\d+))(/.*)?$`)
+var procLink = lazy.Regexp(`^/proc/+(self|thread-self|\d+)/+((?:task/\d+/)?(cwd|root|exe|fd/\d+))(/.*)?$`)
 
 // leaveProc replaces such a link by the path that it stands for. The link itself means another file to the listener,
 // and none at all once its process has ended.
@@ -70,7 +71,7 @@ func (l *Listener) leaveProc(a *Access) error {
 	} else if !strings.HasPrefix(path, "/proc/") {
 		return nil
 	}
-	parts := procLink.FindStringSubmatch(path)
+	parts := procLink().FindStringSubmatch(path)
 	if parts == nil {
 		return nil
 	}

@@ -6,13 +6,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/control/driver"
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/task"
 )
 
@@ -20,9 +20,9 @@ import (
 const longestValue = 100_000
 
 var (
-	notInVariable = regexp.MustCompile(`[^a-zA-Z0-9]`)
+	notInVariable = lazy.Regexp(`[^a-zA-Z0-9]`)
 	// tuning matches the properties that say how a job runs or where its files are, and not what it makes of a record.
-	tuning = regexp.MustCompile(
+	tuning = lazy.Regexp(
 		`^(yarn|dfs|fs)\.|^mapred.*(attempts|timeout|speculative|\.mb|\.opts|name|priority|putdir)$`)
 )
 
@@ -42,7 +42,7 @@ func (c *config) jobProperties(o *driver.Options) map[string]string {
 // be resumed with other tuning, or another input.
 func (s *taskSetup) settings() string {
 	own := maps.Clone(s.properties)
-	maps.DeleteFunc(own, func(name, _ string) bool { return tuning.MatchString(name) })
+	maps.DeleteFunc(own, func(name, _ string) bool { return tuning().MatchString(name) })
 	return fmt.Sprintf("%q %q %q", s.files, s.variables, own)
 }
 
@@ -59,12 +59,12 @@ func (s *taskSetup) environment(a *task.Attempt, dir, temporary string) ([]strin
 	}
 	variables := []string{"PWD=" + dir, "TMPDIR=" + temporary}
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		variables = append(variables, notInVariable.ReplaceAllString(name, "_")+"="+properties[name])
+		variables = append(variables, notInVariable().ReplaceAllString(name, "_")+"="+properties[name])
 	}
 	return slices.Concat(variables, s.taskVariables(a.Stage.Source != nil), s.variables), err
 }
 
-var reference = regexp.MustCompile(`\$[A-Za-z_][A-Za-z0-9_]*`)
+var reference = lazy.Regexp(`\$[A-Za-z_][A-Za-z0-9_]*`)
 
 // taskVariables are from a list such as A=1,B=$B:2 in mapreduce.map.env,
 // and from properties such as mapreduce.map.env.C.
@@ -84,7 +84,7 @@ func (s *taskSetup) taskVariables(isMap bool) (variables []string) {
 	set := map[string]string{}
 	for _, setting := range settings {
 		if name, value, ok := strings.Cut(strings.TrimSpace(setting), "="); ok && name != "" {
-			set[name] = reference.ReplaceAllStringFunc(value, func(ref string) string {
+			set[name] = reference().ReplaceAllStringFunc(value, func(ref string) string {
 				return cmp.Or(set[ref[1:]], os.Getenv(ref[1:]))
 			})
 			variables = append(variables, name+"="+set[name])

@@ -3,11 +3,12 @@
 package hadoop
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // A Spec has the values of each of Hadoop's flags, as typed.
@@ -76,7 +77,7 @@ func (s Spec) first(name string) (value string, given bool) {
 	return s[name][0], true
 }
 
-var longWithOneDash = regexp.MustCompile(`^-[a-zA-Z]{2,}(=|$)`)
+var longWithOneDash = lazy.Regexp(`^-[a-zA-Z]{2,}(=|$)`)
 
 // Respell writes Hadoop's flags as --name=value, so that they can be parsed with the flags of every job. It leaves
 // flags of that form alone, so respelling twice changes nothing.
@@ -98,7 +99,7 @@ func Respell(args []string) (respelled []string) {
 			respelled = append(respelled, "--help")
 		case strings.HasPrefix(word, "-D"):
 			respelled = append(respelled, "--D="+word[2:])
-		case longWithOneDash.MatchString(word): // or -reduce would be taken for -r educe
+		case longWithOneDash().MatchString(word): // or -reduce would be taken for -r educe
 			respelled = append(respelled, "-"+word)
 		default:
 			respelled = append(respelled, word)

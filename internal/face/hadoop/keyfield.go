@@ -2,9 +2,10 @@ package hadoop
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // A keyRange is one -k option: a stretch of the key. Fields and bytes count from 1.
@@ -16,7 +17,7 @@ type keyRange struct {
 
 var (
 	wholeKey    = keyRange{startField: 1, startByte: 1}
-	rangeSyntax = regexp.MustCompile(`^(\d{1,9})(?:\.(0*[1-9]\d{0,8}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
+	rangeSyntax = lazy.Regexp(`^(\d{1,9})(?:\.(0*[1-9]\d{0,8}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
 )
 
 // parseRanges reads options in the manner of sort.
@@ -55,7 +56,7 @@ func parseRanges(options string) (ranges []keyRange, err error) {
 }
 
 func parseRange(spec string) (r keyRange, err error) {
-	parts := rangeSyntax.FindStringSubmatch(spec)
+	parts := rangeSyntax().FindStringSubmatch(spec)
 	if parts == nil {
 		return r, fmt.Errorf("-k%s is not -kFIELD[.BYTE][nr][,FIELD[.BYTE][nr]]", spec)
 	}

@@ -1,20 +1,21 @@
 package hadoop
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 var (
-	scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*):(/.*)$`)
-	stars  = regexp.MustCompile(`\*\*+`)
+	scheme = lazy.Regexp(`^([a-zA-Z][a-zA-Z0-9+.-]*):(/.*)$`)
+	stars  = lazy.Regexp(`\*\*+`)
 	// spanningChoice is an innermost {a,b} with a slash in it.
-	spanningChoice = regexp.MustCompile(`\{([^{}]*/[^{}]*)\}`)
+	spanningChoice = lazy.Regexp(`\{([^{}]*/[^{}]*)\}`)
 )
 
 // path turns one of Hadoop's URIs into a local path or an s3:// URL.
 func (c *config) path(flag, uri string) string {
-	parts := scheme.FindStringSubmatch(uri)
+	parts := scheme().FindStringSubmatch(uri)
 	if parts == nil {
 		return uri
 	}
@@ -36,7 +37,7 @@ func (c *config) path(flag, uri string) string {
 func (c *config) inputs() (paths []string) {
 	for _, list := range c.Spec["input"] {
 		for _, uri := range splitList(list) {
-			paths = append(paths, expandChoices(stars.ReplaceAllString(c.path("-input", uri), "*"))...)
+			paths = append(paths, expandChoices(stars().ReplaceAllString(c.path("-input", uri), "*"))...)
 		}
 	}
 	return paths
@@ -63,7 +64,7 @@ func splitList(list string) (items []string) {
 
 // expandChoices makes a glob of each choice that spans folders, since the engine's choose within a name.
 func expandChoices(glob string) (globs []string) {
-	at := spanningChoice.FindStringSubmatchIndex(glob)
+	at := spanningChoice().FindStringSubmatchIndex(glob)
 	if at == nil {
 		return []string{glob}
 	}

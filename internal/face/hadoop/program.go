@@ -5,11 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/process"
 	"github.com/quern-mr/quern/internal/exec/subprocess"
 	"github.com/quern-mr/quern/internal/exec/task"
@@ -56,7 +56,7 @@ func (s *taskSetup) newCommand(text string, words []string, anyStatus bool) *com
 	return command.Direct(text, subprocess.Program{Name: p.name, Command: p.command, Judge: p.judge}, p.check)
 }
 
-var className = regexp.MustCompile(`^([a-z_]\w*\.)+[A-Z][\w$]+$`)
+var className = lazy.Regexp(`^([a-z_]\w*\.)+[A-Z][\w$]+$`)
 
 func (p *program) check() error {
 	name := p.words[0]
@@ -74,7 +74,7 @@ func (p *program) check() error {
 		return p.checkInterpreter(path)
 	case isFile(name):
 		return shell.CannotRun(name, "it is not executable", "chmod +x "+name+", or give it to -files")
-	case className.MatchString(name):
+	case className().MatchString(name):
 		return shell.CannotRun(name, "there is no such program, and a Java class is not supported", "")
 	}
 	return shell.CannotRun(name, "no such program among the job's files, in this folder or on the PATH", "")

@@ -22,7 +22,7 @@ const (
 // withStandIns replaces each placeholder by a plain word of the same length. The parser accepts that, and its offsets
 // stay true of the original text.
 func withStandIns(text string, columns bool) string {
-	return placeholders.ReplaceAllStringFunc(text, func(placeholder string) string {
+	return placeholders().ReplaceAllStringFunc(text, func(placeholder string) string {
 		if !isItemPlaceholder(placeholder) && (!columns || placeholder[0] == '$') {
 			return placeholder
 		}
@@ -35,7 +35,7 @@ func (s *Script) placeholderAt(at int) string {
 	if s.text[at] != '{' {
 		return ""
 	}
-	placeholder := placeholders.FindString(s.text[at:])
+	placeholder := placeholders().FindString(s.text[at:])
 	isShellVariable := at > 0 && s.text[at-1] == '$' && !isItemPlaceholder(placeholder)
 	if !strings.HasPrefix(s.text[at:], placeholder) || isShellVariable || isItemPlaceholder(placeholder) == s.onSheet {
 		return ""

@@ -2,8 +2,9 @@ package shell
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // An itemForm is an item, or a piece of its path, with the variable that holds it.
@@ -23,16 +24,16 @@ var itemForms = map[string]itemForm{
 
 // placeholders matches the placeholders of an item and, for a sample sheet, {NAME}. It also matches ${NAME}, so that
 // callers can leave that to the shell.
-var placeholders = regexp.MustCompile(`\{(?://|/?\.?)\}|\$?\{\pN*[\pL_](?:[ .-]?[\pL\pN_])*\}`)
+var placeholders = lazy.Regexp(`\{(?://|/?\.?)\}|\$?\{\pN*[\pL_](?:[ .-]?[\pL\pN_])*\}`)
 
 func isItemPlaceholder(placeholder string) bool {
 	_, ok := itemForms[placeholder]
 	return ok
 }
 
-var extension = regexp.MustCompile(`\.[^/.]+$`)
+var extension = lazy.Regexp(`\.[^/.]+$`)
 
-func withoutExtension(item string) string { return extension.ReplaceAllString(item, "") }
+func withoutExtension(item string) string { return extension().ReplaceAllString(item, "") }
 
 func lastName(item string) string { return item[strings.LastIndexByte(item, '/')+1:] }
 

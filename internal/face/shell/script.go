@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/quern-mr/quern/internal/control/depend"
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/process"
 )
 
@@ -175,14 +175,14 @@ func Name(text string) string {
 	return line
 }
 
-var pythonFrame = regexp.MustCompile(`(?m)^ *File ".*", line \d+`)
+var pythonFrame = lazy.Regexp(`(?m)^ *File ".*", line \d+`)
 
 // Judge returns nil if the script succeeded. stderr is the end of what it wrote to standard error.
 func (s *Script) Judge(state *os.ProcessState, stderr string) *plan.Failure {
 	code := state.ExitCode()
 	allowed := slices.Contains(s.okExit, code)
 	// A Python crash has the status that grep has for no match.
-	crashed := code == 1 && pythonFrame.MatchString(stderr)
+	crashed := code == 1 && pythonFrame().MatchString(stderr)
 	// SIGPIPE is forgiven only where it cut nothing short but a pipeline of the script's own.
 	if state.Success() || process.BrokePipe(state) && s.hasPipe && !s.pipeGuards || allowed && !crashed {
 		return nil

@@ -3,12 +3,12 @@ package csv
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/format"
 )
 
@@ -25,10 +25,10 @@ const (
 
 var (
 	markers     = []string{"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", `\N`, "-", ".", "?"}
-	looksNumber = regexp.MustCompile(`^[-+−(]?\p{Sc}? ?-?[.,]?\d[\d.,'\p{Zs}]*([eE][-+]?\d+)? ?[%\p{Sc}]?[-)]?$`)
-	looksMoment = regexp.MustCompile(`^\d{1,4}[-/:]\d{1,2}([-/:][\d:./+ TZ-]+)?( ?[AP]M| UTC)?$`)
+	looksNumber = lazy.Regexp(`^[-+−(]?\p{Sc}? ?-?[.,]?\d[\d.,'\p{Zs}]*([eE][-+]?\d+)? ?[%\p{Sc}]?[-)]?$`)
+	looksMoment = lazy.Regexp(`^\d{1,4}[-/:]\d{1,2}([-/:][\d:./+ TZ-]+)?( ?[AP]M| UTC)?$`)
 	// The dots of an IPv4 address make it pass for a number.
-	looksAddress = regexp.MustCompile(`^([a-z]+://\S+|[^\s@]+@[^\s@]+\.\w+|[\da-fA-F]*(:[\da-fA-F]*){2,7})$`)
+	looksAddress = lazy.Regexp(`^([a-z]+://\S+|[^\s@]+@[^\s@]+\.\w+|[\da-fA-F]*(:[\da-fA-F]*){2,7})$`)
 )
 
 func kindOf(cell string) cellKind {
@@ -37,11 +37,11 @@ func kindOf(cell string) cellKind {
 		return noValue
 	case !strings.ContainsAny(cell, "0123456789@:"):
 		return name
-	case strings.Trim(cell, "0123456789.") == "" || looksNumber.MatchString(cell):
+	case strings.Trim(cell, "0123456789.") == "" || looksNumber().MatchString(cell):
 		return number
-	case looksMoment.MatchString(cell):
+	case looksMoment().MatchString(cell):
 		return moment
-	case looksAddress.MatchString(cell):
+	case looksAddress().MatchString(cell):
 		return address
 	}
 	return name

@@ -3,9 +3,9 @@ package csv
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/ui/human"
 
 	"github.com/quern-mr/quern/internal/column/simd"
@@ -189,7 +189,7 @@ func (f *rowFramer) quoteHint() string {
 	return `a quote in the row's first line is likely never closed, or not doubled; write it as "" inside a quoted field`
 }
 
-var spaceBeforeQuote = regexp.MustCompile(`[^\pL\pN ] +"`)
+var spaceBeforeQuote = lazy.Regexp(`[^\pL\pN ] +"`)
 
 func (f *rowFramer) wideHint(row string) string {
 	switch {
@@ -199,7 +199,7 @@ func (f *rowFramer) wideHint(row string) string {
 		return "a field likely holds a tab; if fields are quoted, read the file with --format csv"
 	case strings.Contains(row, `\"`):
 		return `a quote is likely escaped with a backslash, as \"; CSV doubles it, as ""`
-	case strings.Contains(row, f.header.Delimiter+" ") && spaceBeforeQuote.MatchString(row):
+	case strings.Contains(row, f.header.Delimiter+" ") && spaceBeforeQuote().MatchString(row):
 		return "a space likely stands before an opening quote, which makes that quote plain text; remove the space"
 	}
 	return fmt.Sprintf("a field likely holds a %q and is not quoted; if the header is a title, see --header-row",

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/column/field"
 	"github.com/quern-mr/quern/internal/column/unsafecast"
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/format"
 	"github.com/quern-mr/quern/internal/format/csv"
 	"github.com/quern-mr/quern/internal/format/jsonscan"
@@ -34,13 +34,13 @@ var Format = format.Format{
 }
 
 // startsJSON matches an object, or an array of them. Only its start counts, so that a torn first record is still JSON.
-var startsJSON = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*(\{\s*["}]|\]\s*$))`)
+var startsJSON = lazy.Regexp(`^\s*(\{\s*["}]|\[\s*(\{\s*["}]|\]\s*$))`)
 
 // recognize knows JSON Lines by their start alone, since no harm comes of a mistake: they are still read a line at a
 // time. An array, or values that span lines, must parse.
 func recognize(top string, whole bool) bool {
 	text := strings.TrimLeft(top, jsonSpace)
-	if text == "" || text[0] != '{' && text[0] != '[' || !startsJSON.MatchString(text) {
+	if text == "" || text[0] != '{' && text[0] != '[' || !startsJSON().MatchString(text) {
 		return false
 	} else if isJSONLines(text, scanValue(text)) {
 		return true

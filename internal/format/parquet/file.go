@@ -81,7 +81,8 @@ func parseContents(data []byte, size int64) (*contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &contents{size: size, footer: data, ordered: meta.ordered, onlySigned: signedWriters.MatchString(meta.createdBy)}
+	onlySigned := signedWriters().MatchString(meta.createdBy)
+	f := &contents{size: size, footer: data, ordered: meta.ordered, onlySigned: onlySigned}
 	if f.root, err = meta.tree(); err != nil {
 		return nil, err
 	}

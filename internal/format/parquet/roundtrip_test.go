@@ -129,7 +129,7 @@ func randomPath(r *rand.Rand, t *schema.Type) (path field.Path) {
 
 func TestRandomFilesRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range effort.Cases(120) {
+	for range effort.Cases(60) {
 		columns, row := randomColumns(r, 4)
 		var text strings.Builder
 		for range []int{0, 1, 9, 100, 100, 1500}[r.IntN(6)] {

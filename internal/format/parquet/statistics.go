@@ -3,18 +3,18 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
-	"regexp"
 
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/quern-mr/quern/internal/column"
 	"github.com/quern-mr/quern/internal/column/field"
 	"github.com/quern-mr/quern/internal/column/schema"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // signedWriters matches the writers that compared all values as signed, and bytes wrongly, whatever order their files
 // claim.
-var signedWriters = regexp.MustCompile(`^parquet-cpp version|^parquet-mr($| \(| version 1\.[0-9]\.)`)
+var signedWriters = lazy.Regexp(`^parquet-cpp version|^parquet-mr($| \(| version 1\.[0-9]\.)`)
 
 // Bounds returns what the footer says of a path in a row group. It reads nothing more of the file.
 func (f *File) Bounds(group int, path field.Path) (column.Bounds, bool) {

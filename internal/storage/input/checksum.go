@@ -162,7 +162,7 @@ func (r *Reader) Naming(f plan.File) (string, error) {
 	if r.Source.Format == plan.Detect || r.Source.Format.IsTable() {
 		naming.WriteString(knownEnding(f.Name))
 	}
-	if !r.Source.Format.IsTable() && r.Source.Format != plan.Detect || !anyPart.MatchString(path.Base(f.Path)) {
+	if !r.Source.Format.IsTable() && r.Source.Format != plan.Detect || !anyPart().MatchString(path.Base(f.Path)) {
 		return naming.String(), nil
 	}
 	from, err := r.firstOrigin(f) // its result may say what its header is

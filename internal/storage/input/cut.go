@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 	"path"
-	"regexp"
 	"sync"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/format"
 	"github.com/quern-mr/quern/internal/format/formats"
 )
@@ -113,10 +113,10 @@ func (c *Cutter) Cut(files []plan.File) ([]plan.Split, error) {
 // renumbered when one comes or goes, so their names could not keep the packs stable.
 func (c *Cutter) packs(f plan.File, weight int64) bool {
 	return c.LinesPerTask == 0 && !c.Separate && c.Source.Format != plan.Items &&
-		(!c.Stable || weight < c.SplitSize && !anyPart.MatchString(path.Base(f.Name)))
+		(!c.Stable || weight < c.SplitSize && !anyPart().MatchString(path.Base(f.Name)))
 }
 
-var anyPart = regexp.MustCompile(`^part-[0-9]+(\.|$)`)
+var anyPart = lazy.Regexp(`^part-[0-9]+(\.|$)`)
 
 // endsPack is true if a stable split ends after a file. A hash of the name decides, with a chance that makes splits of
 // SplitSize on average, so that adding a file moves no other cut.

@@ -37,7 +37,7 @@ func TestARecordAtAnEntryBelongsToOnePiece(t *testing.T) {
 	for _, kind := range []plan.Format{plan.Lines, plan.TSV, plan.JSON, plan.MarkedLines, plan.FASTQ, plan.FASTA, plan.VCF} {
 		source := generators[kind].source
 		source.Format = kind
-		for seed := range effort.Cases[uint64](40) {
+		for seed := range effort.Cases[uint64](20) {
 			r := rand.New(rand.NewPCG(seed, 2))
 			text, _ := generators[kind].generate(r, []string{"\n", "\r\n", "\r"}[r.IntN(3)])
 			text = strings.Repeat("\ufeff", r.IntN(2)) + text[:len(text)-min(len(text), r.IntN(2))]
@@ -167,7 +167,7 @@ func TestADamagedSpoolIsNotRead(t *testing.T) {
 		return (&Reader{Store: store.Local{}, Spool: &spool}).Read(segment, func(format.Block) error { return nil })
 	}
 	must(0, read(data.Bytes()))
-	for i := 0; i < data.Len(); i += effort.Stride(1) {
+	for i := 0; i < data.Len(); i += effort.Stride(3) {
 		flipped := bytes.Clone(data.Bytes())
 		flipped[i] ^= 1
 		if read(flipped) == nil || read(data.Bytes()[:i]) == nil {

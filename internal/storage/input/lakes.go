@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/format"
 	"github.com/quern-mr/quern/internal/storage/store"
 )
@@ -25,7 +25,7 @@ var lakeLogs = map[string]string{"_delta_log": "a Delta table", ".hoodie": "a Hu
 // Iceberg's folders have everyday names, so such a table is known by a file in its folder "metadata".
 const icebergTable, icebergLog, icebergData = "an Iceberg table", "metadata", "data"
 
-var icebergVersion = regexp.MustCompile(`^(v[0-9]+|[0-9]+-[0-9a-f-]{36})(\.gz|\.gzip)?\.metadata\.json(\.gz)?$`)
+var icebergVersion = lazy.Regexp(`^(v[0-9]+|[0-9]+-[0-9a-f-]{36})(\.gz|\.gzip)?\.metadata\.json(\.gz)?$`)
 
 func lakeError(dir, table string) error {
 	return format.Misfit(strings.TrimSuffix(dir, "/"),
@@ -50,7 +50,7 @@ func (l *Lister) refuseLake(dir string, entries []fs.DirEntry) error {
 
 func (l *Lister) refuseIceberg(dir, log string, info fs.FileInfo) error {
 	entries, err := l.entries(log, info, store.Shallow)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return icebergVersion.MatchString(e.Name()) }) {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return icebergVersion().MatchString(e.Name()) }) {
 		return lakeError(dir, icebergTable)
 	}
 	return unlessAbsent(log, err)
@@ -106,7 +106,7 @@ func unlessAbsent(path string, err error) error {
 // and folder.
 func lakeOfMember(names []string) (table, dir string) {
 	for i, name := range names[:len(names)-1] {
-		if table = lakeLogs[name]; name == icebergLog && icebergVersion.MatchString(names[i+1]) {
+		if table = lakeLogs[name]; name == icebergLog && icebergVersion().MatchString(names[i+1]) {
 			table = icebergTable
 		}
 		if table != "" {

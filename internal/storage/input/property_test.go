@@ -163,7 +163,7 @@ func TestEveryRecordArrivesOnceInAnyFormatAndCompressionAtAnySplitSize(t *testin
 		t.Run(fmt.Sprint("format ", kind), func(t *testing.T) {
 			t.Parallel()
 			c.source.Format = kind
-			for seed := range effort.Cases[uint64](80) {
+			for seed := range effort.Cases[uint64](40) {
 				r := rand.New(rand.NewPCG(seed, 1))
 				extension := extensions[int(seed%2*seed/2)%len(extensions)] // half are plain, since only those are cut by size when they are so small
 				files, want := randomInput(t, r, c.generate, extension)

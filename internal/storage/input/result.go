@@ -3,16 +3,16 @@ package input
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/format/compression"
 )
 
 // ownTSV matches the name of a part that --to tsv wrote, and which therefore has no quoting. Other .tsv files may have
 // some.
-var ownTSV = regexp.MustCompile(`^part-[0-9]+\.tsv(\.|$)`)
+var ownTSV = lazy.Regexp(`^part-[0-9]+\.tsv(\.|$)`)
 
 // formInResult takes the format, delimiter and header of a table from the result that lists it, unless the job says.
 func (s *scan) formInResult() (kind plan.Format, stated bool, err error) {
@@ -20,7 +20,8 @@ func (s *scan) formInResult() (kind plan.Format, stated bool, err error) {
 	dir, name := path.Split(file.Path)
 	if file.Name != s.From.Name || !formatByEnding(s.Ending).IsTable() ||
 		!source.Format.IsTable() && !judgesEach(*source) ||
-		!anyPart.MatchString(name) && (source.Rows.Verdict != plan.Unjudged && !judgesEach(*source) || !source.Detects()) {
+		!anyPart().MatchString(name) &&
+			(source.Rows.Verdict != plan.Unjudged && !judgesEach(*source) || !source.Detects()) {
 		return kind, false, nil
 	}
 	listing, err := s.reader.resultOf(dir, name)
@@ -37,7 +38,7 @@ func (s *scan) formInResult() (kind plan.Format, stated bool, err error) {
 		} else if source.Rows.HeaderRow == 0 {
 			source.Rows.HeaderRow = plan.NoHeader
 		}
-	case ownTSV.MatchString(name):
+	case ownTSV().MatchString(name):
 		kind, s.From.WhyFormat = plan.TSV, "by its name"
 		if listing != nil { // a release that did not list the form always wrote a header
 			source.Rows.HeaderRow = cmp.Or(source.Rows.HeaderRow, 1)
@@ -53,11 +54,11 @@ func (s *scan) formInResult() (kind plan.Format, stated bool, err error) {
 
 // A CSV result of an earlier release may have its header in the first part only.
 
-var partName = regexp.MustCompile(`^part-([0-9]+)(\.[a-z0-9]+)?$`)
+var partName = lazy.Regexp(`^part-([0-9]+)(\.[a-z0-9]+)?$`)
 
 // firstPartFor returns the name of the part that may have a later one's header, or nothing.
 func firstPartFor(name string) string {
-	parts := partName.FindStringSubmatch(name)
+	parts := partName().FindStringSubmatch(name)
 	if parts == nil || strings.Trim(parts[1], "0") == "" || parts[2] != "" && compression.ByName(name) == nil {
 		return ""
 	}

@@ -149,7 +149,7 @@ func numberParts(job plan.Job, winners [][]*plan.Result) (first []map[int]int, d
 func Reserved(name string, caching bool) bool {
 	top, _, _ := strings.Cut(name, "/")
 	return caching && top == CacheName || top == SuccessName || top == WorkName || top == SkippedName || isReport(top) ||
-		partName.MatchString(filepath.Base(name))
+		partName().MatchString(filepath.Base(name))
 }
 
 // CheckFolder refuses an output whose clean folder is the engine's own, lies outside the job's, or is another output's

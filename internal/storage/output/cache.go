@@ -24,7 +24,7 @@ func (f *Destination) TidyCache(keep func(name string) bool) error {
 	} else if err != nil {
 		return err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return keep(name) || !attemptFile.MatchString(name) })
+	names = slices.DeleteFunc(names, func(name string) bool { return keep(name) || !attemptFile().MatchString(name) })
 	if err := errors.Join(f.removeAll(f.Cache(), names), f.store.Sweep(f.Cache())); err != nil {
 		return err
 	}

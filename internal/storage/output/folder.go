@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/storage/manifest"
 	"github.com/quern-mr/quern/internal/storage/store"
 )
@@ -37,7 +37,7 @@ const (
 
 // attemptFile matches what an attempt makes in the work folder: its own folder, and a Writer's files. In the cache it
 // makes shuffle files too.
-var attemptFile = regexp.MustCompile(`^[a-z2-7]{10}-[0-9]+(\.([0-9]+|skipped|passed)\.[0-9]+|\.s[0-9]+)?$`)
+var attemptFile = lazy.Regexp(`^[a-z2-7]{10}-[0-9]+(\.([0-9]+|skipped|passed)\.[0-9]+|\.s[0-9]+)?$`)
 
 // A Destination is an output folder that this process has to itself.
 type Destination struct {
@@ -119,7 +119,7 @@ func (f *Destination) vet(overwrite bool) error {
 	})
 	finished := slices.Contains(names, SuccessName)
 	if finished { // a worker that was cut off may write after its job has ended
-		work = slices.DeleteFunc(work, attemptFile.MatchString)
+		work = slices.DeleteFunc(work, attemptFile().MatchString)
 	}
 	switch {
 	case err != nil:

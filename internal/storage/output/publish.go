@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/format/compression"
 	"github.com/quern-mr/quern/internal/storage/manifest"
 	"github.com/quern-mr/quern/internal/storage/store"
@@ -22,7 +23,7 @@ const (
 	movesName    = "moves"    // the source and target of each rename
 )
 
-var partName = regexp.MustCompile(`^part-[0-9]+(` + compressedEndings() + `)?$`)
+var partName = lazy.Regexp(`^part-[0-9]+(` + compressedEndings() + `)?$`)
 
 func compressedEndings() string {
 	var endings []string
@@ -32,7 +33,7 @@ func compressedEndings() string {
 	return strings.Join(endings, "|")
 }
 
-func isTopPart(name string) bool { return partName.MatchString(name) }
+func isTopPart(name string) bool { return partName().MatchString(name) }
 
 // A Move publishes one file. From is relative to the work folder, and To to the output folder.
 type Move struct {

@@ -102,7 +102,7 @@ func (f *Destination) oldResult() (old []string, list string, err error) {
 		return nil, "", err
 	}
 	if list != "" && len(old) == 0 { // Hadoop's _SUCCESS names no files
-		old = slices.DeleteFunc(slices.Clone(present), func(name string) bool { return !partName.MatchString(name) })
+		old = slices.DeleteFunc(slices.Clone(present), func(name string) bool { return !partName().MatchString(name) })
 	}
 	slices.Sort(old)
 	for _, name := range present {

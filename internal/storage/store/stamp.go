@@ -2,16 +2,16 @@ package store
 
 import (
 	"io/fs"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // contentETag matches an ETag that follows from an object's bytes, or is unique to them.
-var contentETag = regexp.MustCompile(`^"?[0-9a-fA-F]{32}(-[0-9]+)?"?$`)
+var contentETag = lazy.Regexp(`^"?[0-9a-fA-F]{32}(-[0-9]+)?"?$`)
 
 // Version returns a number that changes whenever a file is written.
 func Version(info fs.FileInfo) int64 {
@@ -26,7 +26,7 @@ func Version(info fs.FileInfo) int64 {
 func Stamp(info fs.FileInfo) uint64 {
 	facts := plan.Preimage(nil).Int(info.Size(), Version(info))
 	if object, ok := info.(*Object); ok &&
-		(!contentETag.MatchString(object.ETag) || strings.Contains(object.ETag, "0000000000000000")) {
+		(!contentETag().MatchString(object.ETag) || strings.Contains(object.ETag, "0000000000000000")) {
 		facts = facts.Text(object.URL)
 	} else if stat, ok := info.Sys().(*syscall.Stat_t); ok { // without the device, whose number may change with a restart
 		facts = facts.Int(int64(stat.Ino), changeTime(stat))

@@ -9,13 +9,13 @@ import (
 // Soak is true under make soak.
 var Soak = os.Getenv("QUERN_SOAK") != ""
 
-// Cases returns a quarter of the usual number with -short, and five times as many in a soak.
+// Cases returns a quarter of the usual number with -short, and eight times as many in a soak.
 func Cases[N int | uint64](usual N) N {
 	switch {
 	case testing.Short():
 		return max(usual/4, 1)
 	case Soak:
-		return 5 * usual
+		return 8 * usual
 	}
 	return usual
 }

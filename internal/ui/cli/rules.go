@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/quern-mr/quern/internal/cluster/node"
 	"github.com/quern-mr/quern/internal/control/driver"
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/task"
 	"github.com/quern-mr/quern/internal/format/compression"
 	"github.com/quern-mr/quern/internal/step/parts"
@@ -93,14 +93,14 @@ func gpuRules(o driver.Options) []usage.Rule {
 	}
 }
 
-var anyURL = regexp.MustCompile(`^[A-Za-z0-9]+://`)
+var anyURL = lazy.Regexp(`^[A-Za-z0-9]+://`)
 
 // urlRules keep a URL from being taken for the name of a new local folder.
 func urlRules(o driver.Options) []usage.Rule {
 	return []usage.Rule{
-		{anyURL.MatchString(o.Output) && !store.IsURL(o.Output),
+		{anyURL().MatchString(o.Output) && !store.IsURL(o.Output),
 			fmt.Sprintf("-o takes a local folder or an %s URL, not %s", store.Scheme, o.Output)},
-		{anyURL.MatchString(o.Scratch) || anyURL.MatchString(o.JoinFile), "--scratch and --join-file must be local"},
+		{anyURL().MatchString(o.Scratch) || anyURL().MatchString(o.JoinFile), "--scratch and --join-file must be local"},
 	}
 }
 

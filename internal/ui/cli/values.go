@@ -3,11 +3,12 @@ package cli
 import (
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // Count returns a flag's value that takes whole numbers from 1 to most.
@@ -51,13 +52,13 @@ type size struct {
 	least  int64
 }
 
-var sizeSyntax = regexp.MustCompile(`^(?i)([0-9]+(?:\.[0-9]+)?) ?(?:([kmgt])(ib?|b)?|b?)$`)
+var sizeSyntax = lazy.Regexp(`^(?i)([0-9]+(?:\.[0-9]+)?) ?(?:([kmgt])(ib?|b)?|b?)$`)
 
 func (s *size) Type() string   { return "SIZE" }
 func (s *size) String() string { return strconv.FormatInt(*s.target, 10) }
 
 func (s *size) Set(text string) error {
-	parts := sizeSyntax.FindStringSubmatch(strings.ToLower(text))
+	parts := sizeSyntax().FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
 		return errors.New("want a size such as 256MiB or 2G")
 	}

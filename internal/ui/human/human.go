@@ -4,11 +4,12 @@ package human
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/quern-mr/quern/internal/exec/lazy"
 )
 
 // Printable keeps file names, keys and stderr from steering a terminal, or the direction of a page's text.
@@ -88,11 +89,11 @@ func Clip(text string, n int) string {
 	return fmt.Sprintf("%.*s…", max(n-1, 0), text)
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)
+var plainWord = lazy.Regexp(`^[\w./:=@%+,-]+$`)
 
 // ShellWord makes text safe to paste into a shell.
 func ShellWord(text string) string {
-	if plainWord.MatchString(text) {
+	if plainWord().MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
