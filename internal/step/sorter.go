@@ -124,18 +124,20 @@ func (s *sorter) valueOf(b *batch, row int) []byte {
 	if b.hasText && len(s.others) == 0 && s.Most == 0 {
 		return unsafecast.Bytes(b.texts()[row])
 	}
-	if s.value = column.AppendRow(s.value[:0], s.others, row); b.hasText {
-		s.value = append(large.Grow(s.value, len(b.texts()[row])+1), b.texts()[row]...)
+	value := column.AppendRow(s.value[:0], s.others, row)
+	if b.hasText {
+		value = append(large.Grow(value, len(b.texts()[row])+1), b.texts()[row]...)
 	}
-	if s.Most == 0 {
-		return s.value
-	}
-	s.value = append(s.value, mayDrop)
 	lacks := func(v *column.Vector) bool { return v.None(row) }
-	if s.KeepsKeyless && slices.ContainsFunc(s.fields[:len(s.Keys)], lacks) {
-		s.value[len(s.value)-1] = mustKeep
+	switch {
+	case s.Most == 0:
+	case s.KeepsKeyless && slices.ContainsFunc(s.fields[:len(s.Keys)], lacks):
+		value = append(value, mustKeep)
+	default:
+		value = append(value, mayDrop)
 	}
-	return s.value
+	s.value = value
+	return value
 }
 
 // longestText finds the longest part of the row's key that is a field's text, unchanged.

@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/quern-mr/quern/internal/column/simd"
 	"github.com/quern-mr/quern/internal/column/unsafecast"
 )
 
@@ -25,20 +24,23 @@ type header struct {
 }
 
 const (
-	slotSize, countSize, headerSize = 16, 4, 12
+	slotSize, barSize, countSize, headerSize = 16, 8, 4, 12
 	// Up to cachedSlots slots fit the processor's L2 cache with their records.
 	cachedSlots = 1 << 13
 )
 
 // GroupSize returns the memory that a group takes without its records.
-func GroupSize(most int) int { return countSize + min(most, math.MaxInt32)*slotSize }
+func GroupSize(most int) int { return barSize + countSize + min(most, math.MaxInt32)*slotSize }
 
 // Heaps hold the first records of some groups, which are numbered from 0. No key may be a prefix of another. Each group
 // has a binary heap of slots, whose root is the record that comes last.
 type Heaps struct {
-	most     uint32
-	stride   uint32 // slots for each group: most, if there is room
-	slots    []slot
+	most   uint32
+	stride uint32 // slots for each group: most, if there is room
+	slots  []slot
+	// bars has the greatest rank that each group may take: its root's, once it is full. They are apart from the slots so
+	// that more of them fit the cache.
+	bars     []uint64
 	counts   []uint32
 	records  []byte
 	arrivals uint32
@@ -50,20 +52,22 @@ type Heaps struct {
 // bytes.
 func New(memory []byte, groups int, most int) *Heaps {
 	stride := max(min(most, len(memory)/2/slotSize/groups), 1)
-	slots, fixed := groups*stride*slotSize, groups*GroupSize(stride)
+	bars, fixed := groups*stride*slotSize, groups*GroupSize(stride)
+	counts := bars + groups*barSize
 	return &Heaps{
 		most: uint32(min(uint64(most), math.MaxUint32)), stride: uint32(stride),
-		slots:   unsafecast.Slice[slot](memory[:slots]),
-		counts:  unsafecast.Slice[uint32](memory[slots:fixed])[:0],
+		slots:   unsafecast.Slice[slot](memory[:bars]),
+		bars:    unsafecast.Slice[uint64](memory[bars:counts]),
+		counts:  unsafecast.Slice[uint32](memory[counts:fixed])[:0],
 		records: memory[fixed:fixed:len(memory)],
 	}
 }
 
 // Grow adds empty groups, up to n in all.
 func (h *Heaps) Grow(n int) {
-	before := len(h.counts)
-	h.counts = h.counts[:n]
-	clear(h.counts[before:])
+	for g := len(h.counts); g < n; g++ {
+		h.counts, h.bars[g] = append(h.counts, 0), math.MaxUint64
+	}
 }
 
 // Rank returns the start of a key as a number. Of two keys, one with a greater rank comes later.
@@ -79,35 +83,48 @@ func Rank(key []byte) uint64 {
 }
 
 // Candidates returns the rows that may be among the first of their groups, going by their ranks alone. The result is
-// valid until the next call. It also prefetches the records that they would replace.
+// valid until the next call. It also brings into the cache what adding them will need.
 func (h *Heaps) Candidates(groups []uint32, ranks []uint64) []uint32 {
 	h.rows, h.offsets = append(h.rows[:0], groups...), append(h.offsets[:0], groups...)
-	rows, offsets, ranks, n := h.rows, h.offsets, ranks[:len(groups)], uint64(0)
-	slots, counts, stride, most := h.slots, h.counts, h.stride, uint64(h.most)
-	if h.isLarge() {
-		simd.PrefetchElements(unsafecast.BytesOf(slots), int(stride)*slotSize, groups, math.MaxUint32)
-		simd.PrefetchElements(unsafecast.BytesOf(counts), countSize, groups, math.MaxUint32)
+	rows, ranks, bars, n := h.rows[:len(groups)], ranks[:len(groups)], h.bars, uint32(0)
+	for row, g := range groups { // this has no branch and no moving store, so its cache misses overlap
+		_, late := bits.Sub64(bars[g], ranks[row], 0)
+		rows[row] = uint32(late ^ 1)
 	}
-	for row, g := range groups {
-		root, hasRoom := &slots[g*stride], (uint64(counts[g])-most)>>63
-		_, late := bits.Sub64(root.rank, ranks[row], 0)
-		rows[n], offsets[n] = uint32(row), root.at&uint32(hasRoom-1)+headerSize
-		n += hasRoom | (late ^ 1)
+	for row, wanted := range rows {
+		rows[n] = uint32(row)
+		n += wanted
 	}
 	if h.isLarge() {
-		simd.Prefetch(h.records, offsets[:n])
+		offsets, slots, counts, stride, most := h.offsets[:n], h.slots, h.counts, h.stride, uint64(h.most)
+		for i, row := range rows[:n] {
+			g := groups[row]
+			hasRoom := (uint64(counts[g]) - most) >> 63
+			offsets[i] = slots[g*stride].at & uint32(hasRoom-1)
+		}
+		touch(h.records[:cap(h.records)], offsets)
 	}
 	return rows[:n]
 }
 
 func (h *Heaps) isLarge() bool { return len(h.counts)*int(h.stride) > cachedSlots }
 
+// touch loads the start of some records into the cache. A processor may drop most of so many prefetches in a row, but it
+// cannot drop a load. The result is only there to keep the compiler from doing so.
+//
+//go:noinline
+func touch(records []byte, offsets []uint32) (sum byte) {
+	const shortRecord = 36
+	for _, at := range offsets {
+		sum += records[at] + records[min(int(at)+shortRecord, len(records))-1]
+	}
+	return sum
+}
+
 // Wants is true if a record would be among the first of its group so far.
 func (h *Heaps) Wants(g uint32, key []byte) bool {
-	root, rank := h.slots[g*h.stride], Rank(key)
-	_, early := bits.Sub64(rank, root.rank, 0)
-	hasRoom := (uint64(h.counts[g]) - uint64(h.most)) >> 63 // either is likely, so one branch tests both
-	return hasRoom|early != 0 || rank == root.rank && bytes.Compare(key, h.key(root)) < 0
+	rank, bar := Rank(key), h.bars[g]
+	return rank < bar || rank == bar && (h.counts[g] < h.most || bytes.Compare(key, h.key(h.slots[g*h.stride])) < 0)
 }
 
 // Add copies in a record that Wants has accepted. In a full group it replaces the last record. It is false if there is
@@ -133,6 +150,9 @@ func (h *Heaps) Add(g uint32, key, value []byte) bool {
 	} else {
 		h.push(heap[:count+1], next)
 		h.counts[g]++
+	}
+	if count+1 >= h.most {
+		h.bars[g] = heap[0].rank
 	}
 	return true
 }
@@ -196,8 +216,9 @@ func (h *Heaps) Drain(visit func(g uint32, key, value []byte)) {
 			visit(g, record[:sizes.keySize], record[sizes.keySize:sizes.size])
 		}
 	}
-	clear(h.counts)
-	h.records, h.arrivals = h.records[:0], 0
+	groups := len(h.counts)
+	h.counts, h.records, h.arrivals = h.counts[:0], h.records[:0], 0
+	h.Grow(groups)
 }
 
 func (h *Heaps) heap(g uint32) []slot { return h.slots[g*h.stride:][:h.counts[g]] }
@@ -207,10 +228,10 @@ func (h *Heaps) prefetch(first, groups uint32) {
 	h.offsets = h.offsets[:0]
 	for g := first; g < min(first+groups, uint32(len(h.counts))); g++ {
 		for _, s := range h.heap(g) {
-			h.offsets = append(h.offsets, s.at, s.at+s.room)
+			h.offsets = append(h.offsets, s.at)
 		}
 	}
-	simd.Prefetch(h.records, h.offsets)
+	touch(h.records, h.offsets)
 }
 
 // Reset removes all groups. Call it only after Drain.
