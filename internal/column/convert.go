@@ -17,9 +17,10 @@ type Converter struct {
 	// DecimalComma is true if cells use a comma as their decimal point.
 	DecimalComma bool
 
-	from  *Vector // the loaded vector, with any dictionary expanded
-	kinds KindSet
-	flat  Vector
+	from    *Vector // the loaded vector, with any dictionary expanded
+	kinds   KindSet
+	flat    Vector
+	scanned scanned
 
 	// Each of these is parsed when it is first asked for.
 	parsed   struct{ numerals, times, members, elements bool }
@@ -52,7 +53,7 @@ func (c *Converter) Convert(v *Vector, t *schema.Type) (*Vector, error) {
 
 // Load makes v the vector that the other methods work on.
 func (c *Converter) Load(v *Vector) {
-	c.from, c.kinds = v.Flat(&c.flat), v.KindSet()
+	c.from, c.kinds, c.scanned = v.Flat(&c.flat), v.KindSet(), scanned{}
 	c.parsed.numerals, c.parsed.times, c.parsed.members, c.parsed.elements = false, false, false, false
 }
 

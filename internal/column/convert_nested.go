@@ -7,7 +7,6 @@ import (
 
 	"github.com/quern-mr/quern/internal/column/field"
 	"github.com/quern-mr/quern/internal/column/schema"
-	"github.com/quern-mr/quern/internal/format/jsonscan"
 )
 
 // nested is what a Converter needs only for lists, maps and structs.
@@ -29,7 +28,7 @@ type child struct {
 
 func (c *Converter) parts() *nested {
 	if c.nested == nil {
-		c.nested = &nested{splitter: splitter{scanner: jsonscan.New(nil), byName: map[string]*Member{}}}
+		c.nested = &nested{splitter: splitter{byName: map[string]*Member{}}}
 	}
 	return c.nested
 }

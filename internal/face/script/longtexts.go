@@ -15,13 +15,6 @@ const longText, longLine = 256, 512
 // placeholder stands in the JSON for such a string. Python's parser calls a hook for it, as it does for Infinity.
 const placeholder = "NaN"
 
-// everyValue selects all values, at any depth.
-var everyValue = func() *jsonscan.Selection {
-	all := new(jsonscan.Selection)
-	*all = jsonscan.SelectAll(all)
-	return all
-}()
-
 // A textExtractor takes the long strings out of JSON Lines, and unescapes them. The engine does that many times as fast
 // as an interpreter's parser, which spends most of its time on them if the records are documents.
 type textExtractor struct {
@@ -60,7 +53,7 @@ func (e *textExtractor) tokens(line []byte) []jsonscan.Token {
 	if len(line) < longLine {
 		return nil
 	}
-	tokens, err := e.scanner.Tokens(unsafecast.String(line[:len(line)-1]), everyValue)
+	tokens, err := e.scanner.Tokens(unsafecast.String(line[:len(line)-1]), jsonscan.EveryValue)
 	if err != nil {
 		return nil // the line stays whole, and the script reports the fault
 	}

@@ -29,10 +29,7 @@ func (s *Scanner) Members(dst []field.Member, record string) ([]field.Member, er
 		store(&m.Value, record[t.Start:t.End])
 		s.decode(&m.Value)
 	}
-	if len(tokens) <= fewMembers && allDiffer(dst[old:]) {
-		return dst, nil
-	}
-	return dst[:old+s.merge(dst[old:])], nil
+	return dst[:old+s.distinct(dst[old:])], nil
 }
 
 // fewMembers is the most names for which comparing each pair is faster than hashing them.
@@ -55,8 +52,11 @@ func allDiffer(members []field.Member) bool {
 	return true
 }
 
-// merge leaves one member of each name at the start of members, and counts them.
-func (s *Scanner) merge(members []field.Member) (count int) {
+// distinct leaves one member of each name at the start of members, and counts them.
+func (s *Scanner) distinct(members []field.Member) (count int) {
+	if len(members) <= fewMembers && allDiffer(members) {
+		return len(members)
+	}
 	size := 4 << bits.Len(uint(len(members)))
 	s.seen = slices.Grow(s.seen[:0], size)
 	seen := s.seen[:size] // places in members, from 1

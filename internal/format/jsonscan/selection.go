@@ -40,6 +40,13 @@ func SelectAll(inside *Selection) Selection {
 	return Selection{every: &Part{Inside: inside}, names: anyName}
 }
 
+// EveryValue selects all values, at any depth.
+var EveryValue = func() *Selection {
+	all := new(Selection)
+	*all = SelectAll(all)
+	return all
+}()
+
 // SelectFields selects members as encoding/json does for a struct:
 // by the exact name, or else the first whose name differs only in case.
 func SelectFields(members []Member) Selection { return newSelection(members, members, nil) }
