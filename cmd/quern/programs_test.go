@@ -46,6 +46,8 @@ type dependency struct {
 	name, mapper, flags, setUp string
 	files                      map[string]string
 	change, blamed             string
+	// unrelated, if set, replaces the usual changes that must keep all work.
+	unrelated string
 }
 
 // Reading the command and its scripts finds these, so --no-watch does too.
@@ -209,7 +211,7 @@ var computed = []dependency{
 		blamed: "t/new is new",
 	},
 	{
-		name: "folder of a Python script that lists it", mapper: "python3 m.py", change: ": > new.txt",
+		name: "folder of a Python script that lists it", unrelated: ":", mapper: "python3 m.py", change: ": > new.txt",
 		blamed: "new.txt is new",
 		files: map[string]string{
 			"m.py": "import glob, json\nprint(min(glob.glob('*.txt'))[:3])\n", "old.txt": "",
@@ -288,6 +290,15 @@ var computed = []dependency{
 		},
 		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
 	},
+	loadedByName("a string", "pkg.load('quick')", "", ""),
+	loadedByName("the command", "pkg.load(sys.argv[1])", " quick", ""),
+	loadedByName("settings", "pkg.load(open('settings').read().split()[1])", "", "echo engine: quick > settings"),
+	loadedByName("a variable", "pkg.load(os.environ['ENGINE'])", "", "echo export ENGINE=quick > profile"),
+	{
+		name: "folder of data that a string names", mapper: "python3 m.py", blamed: "say.py",
+		files:     map[string]string{"m.py": "import pickle, say\nname = 'unrelated'\n", "say.py": printOld},
+		unrelated: "mkdir unrelated; touch unrelated/a.csv",
+	},
 	{
 		name: "plugin that an installed package finds by its prefix", mapper: "v/bin/python3 m.py",
 		blamed: "pkg_line.py is new",
@@ -305,7 +316,7 @@ var computed = []dependency{
 		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > pkg/line.py`,
 	},
 	{
-		name: "entry point, where a package lists it", mapper: "v/bin/python3 m.py", blamed: "dist-info is new",
+		name: "entry point, where a package lists it", unrelated: ":", mapper: "v/bin/python3 m.py", blamed: "dist-info is new",
 		files: map[string]string{
 			"m.py": "import pkg\n", "pkg-1.dist-info/METADATA": "Name: pkg\n",
 			"pkg.py": "from importlib.metadata import entry_points\n" +
@@ -351,6 +362,15 @@ const sayOld, printOld = "#!/bin/sh\necho old\n", "print('old')\n"
 
 const installPkg = "python3 -m venv --without-pip v; mv pkg* v/lib/*/site-packages"
 
+// loadedByName has an installed package try a module whose name the user gives it.
+func loadedByName(where, call, args, setUp string) dependency {
+	return dependency{
+		name: "package that is named in " + where, mapper: "v/bin/python3 m.py" + args, blamed: "quick.py is new",
+		files: map[string]string{"m.py": "import os, sys, pkg\n" + call + "\n", "pkg.py": "def load(name):\n" + tryImport},
+		setUp: installPkg + "; " + setUp, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
+	}
+}
+
 // tryImport is the body of a block in which name is set.
 const tryImport = "    try: __import__(name)\n    except ImportError: print('old')\n"
 
@@ -387,8 +407,8 @@ func (c dependency) try(t *testing.T, updates ...string) {
 	}
 	// None of this can change a result: a script and a package beside those that are used, and another session.
 	unrelated := "touch unrelated.sh unrelated.py"
-	if strings.Contains(c.name, "lists it") {
-		unrelated = ":"
+	if c.unrelated != "" {
+		unrelated = c.unrelated
 	} else if !strings.Contains(strings.Join(updates, " "), "--no-watch") {
 		unrelated += "; for p in v/lib/*/site-packages; do [ ! -d $p ] || mkdir $p/unrelated-1.dist-info; done"
 	}

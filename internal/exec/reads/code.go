@@ -17,7 +17,7 @@ import (
 // A Source is the code of a stage that is known without watching.
 type Source struct{ Texts, Files []string }
 
-// longestSettings is the size up to which a file of the user's that is no code, such as .env, may expand a variable.
+// longestSettings is the size up to which a file of the user's that is no code, such as .env, is searched for names.
 const longestSettings = 64 << 10
 
 var (
@@ -38,12 +38,12 @@ var (
 type codeCache struct {
 	// answers are by a file's path and a question. The others are by path.
 	answers  map[[2]string]bool
-	tried    map[string]tried
+	tried    map[string]*tried
 	expanded map[string][]string
 }
 
 func newCodeCache() codeCache {
-	return codeCache{map[[2]string]bool{}, map[string]tried{}, map[string][]string{}}
+	return codeCache{map[[2]string]bool{}, map[string]*tried{}, map[string][]string{}}
 }
 
 // taskCode answers questions about the code of one task.
@@ -73,19 +73,28 @@ func (c *Checker) codeOf(reads *plan.Reads, source Source) taskCode {
 
 // has is true if some of the user's code passes a test, whose answers are cached under the question.
 func (t taskCode) has(question string, test func(code []byte) bool) bool {
-	inFile := func(path string) bool {
-		key := [2]string{path, question}
-		if _, known := t.answers[key]; !known {
-			text, err := os.ReadFile(t.rules.absolute(path))
-			t.answers[key] = err != nil || test(text) // a file that only a node has may hold anything
-		}
-		return t.answers[key]
-	}
+	inFile := func(path string) bool { return t.fileHas(path, question, test) }
 	return slices.ContainsFunc(t.source.Texts, func(text string) bool { return test([]byte(text)) }) ||
 		slices.ContainsFunc(t.source.Files, inFile) ||
 		slices.ContainsFunc(t.files, func(file *plan.Read) bool {
 			return file.Code && !quernsPackage().MatchString(file.Path) && inFile(file.Path)
 		})
+}
+
+func (t taskCode) fileHas(path, question string, test func(code []byte) bool) bool {
+	return t.answer(path, question, func() bool {
+		text, err := os.ReadFile(t.rules.absolute(path))
+		return err != nil || test(text) // a file that only a node has may hold anything
+	})
+}
+
+// answer asks a question about a file only once.
+func (c codeCache) answer(path, question string, find func() bool) bool {
+	key := [2]string{path, question}
+	if _, known := c.answers[key]; !known {
+		c.answers[key] = find()
+	}
+	return c.answers[key]
 }
 
 func isCompiled(code []byte) bool { return bytes.HasPrefix(code, []byte(elfMagic)) }
@@ -117,13 +126,18 @@ func (t taskCode) expandedIn(name string) []string {
 	if known {
 		return variables
 	}
-	path := t.rules.absolute(name)
-	if info := stat(path); info != nil && info.Mode().IsRegular() && info.Size() <= longestSettings {
-		text, _ := os.ReadFile(path) // what cannot be read has told a task nothing
-		for _, match := range expansion().FindAllStringSubmatch(string(text), -1) {
-			variables = append(variables, match[1])
-		}
+	for _, match := range expansion().FindAllSubmatch(t.settingsIn(name), -1) {
+		variables = append(variables, string(match[1]))
 	}
 	t.expanded[name] = variables
 	return variables
+}
+
+// settingsIn returns the text of a file that is short enough to hold settings.
+func (t taskCode) settingsIn(name string) (text []byte) {
+	path := t.rules.absolute(name)
+	if info := stat(path); info != nil && info.Mode().IsRegular() && info.Size() <= longestSettings {
+		text, _ = os.ReadFile(path) // what cannot be read has told a task nothing
+	}
+	return text
 }
