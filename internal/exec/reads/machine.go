@@ -30,9 +30,10 @@ type Machine struct {
 	files map[version]func() contents
 }
 
+// A version leaves out the path, since a large library often has several. It keeps what examine makes of the name.
 type version struct {
-	path  string
-	stamp uint64
+	stamp         uint64
+	users, script bool
 }
 
 // contents are what is kept of a file's bytes.
@@ -105,7 +106,7 @@ func (m *Machine) describe(kind plan.ReadKind, name string, info fs.FileInfo) (*
 		read.Digest, read.Code = found.digest, found.code
 	default:
 		read.Stamp = store.Stamp(info)
-		found = m.contentsOf(name, version{path, read.Stamp}, info)
+		found = m.contentsOf(name, path, info)
 		read.Digest, read.Code = found.digest, found.code
 	}
 	return read, found
@@ -117,14 +118,15 @@ func attributesOf(info fs.FileInfo) string {
 	return fmt.Sprint(store.Version(info), uint32(info.Mode()), system.Uid, system.Gid)
 }
 
-func (m *Machine) contentsOf(name string, v version, info fs.FileInfo) contents {
+func (m *Machine) contentsOf(name, path string, info fs.FileInfo) contents {
+	v := version{store.Stamp(info), isUsers(name), plan.HasScriptEnding(name)}
 	m.mu.Lock()
 	once := m.files[v]
 	if once == nil {
 		if len(m.files) == plan.MaxTaskReads {
 			clear(m.files)
 		}
-		once = sync.OnceValue(func() contents { return examine(name, v.path, info) })
+		once = sync.OnceValue(func() contents { return examine(name, path, info) })
 		m.files[v] = once
 	}
 	m.mu.Unlock()

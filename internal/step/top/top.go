@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"runtime"
 
 	"github.com/quern-mr/quern/internal/column/unsafecast"
 )
@@ -109,16 +110,15 @@ func (h *Heaps) Candidates(groups []uint32, ranks []uint64) []uint32 {
 
 func (h *Heaps) isLarge() bool { return len(h.counts)*int(h.stride) > cachedSlots }
 
-// touch loads the start of some records into the cache. A processor may drop most of so many prefetches in a row, but it
-// cannot drop a load. The result is only there to keep the compiler from doing so.
-//
-//go:noinline
-func touch(records []byte, offsets []uint32) (sum byte) {
+// touch loads the start of some records into the cache. A processor may drop most of so many prefetches in a row, but
+// it cannot drop a load.
+func touch(records []byte, offsets []uint32) {
 	const shortRecord = 36
+	var sum byte
 	for _, at := range offsets {
 		sum += records[at] + records[min(int(at)+shortRecord, len(records))-1]
 	}
-	return sum
+	runtime.KeepAlive(sum) // or the compiler would drop the loads
 }
 
 // Wants is true if a record would be among the first of its group so far.
