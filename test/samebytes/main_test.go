@@ -17,7 +17,8 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first", 0, "the first job's `SEED`")
-	jobCount  = flag.Uint64("jobs", 0, "draw `N` jobs (default: one of each kind, or 2,000 in a soak)")
+	jobCount  = flag.Uint64("jobs", 0, "draw `N` jobs (default: 12, or 2,000 in a soak)")
+	eachKind  = flag.Bool("each-kind", false, "draw one job of each kind")
 	keep      = flag.String("keep", "", "work in the new folder `DIR`, and leave the programs and files there")
 )
 

@@ -19,7 +19,8 @@ import (
 var pythonJob string
 
 const (
-	soakJobs = 2000
+	usualJobs = 12
+	soakJobs  = 2000
 	// jobsPerBucket keeps the fake server quick, since it goes through all of a bucket for each listing.
 	jobsPerBucket = 50
 )
@@ -58,9 +59,11 @@ func (t *tally) add(feats map[feat]bool) {
 
 func TestDrawnJobsGiveTheSameBytesInEveryWay(t *testing.T) {
 	doctest.Need(t, "bash", "awk", "python3")
-	count := uint64(len(kinds))
+	count := uint64(usualJobs)
 	if effort.Soak {
 		count = soakJobs
+	} else if *eachKind {
+		count = uint64(len(kinds))
 	}
 	end := *firstSeed + cmp.Or(*jobCount, count)
 	total := tally{feats: map[feat]int{}}

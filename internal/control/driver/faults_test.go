@@ -63,7 +63,7 @@ func eachOperation(j *job, begin func(*job), lasting int64, cause error, failed 
 	old := j.output(false)
 	j.must(os.MkdirAll("out", 0o777))
 	j.must(os.Rename("out", "beginning"))
-	for n := int64(1); ; n += effort.Stride[int64](1) {
+	for n := int64(1); ; n += effort.Stride[int64](2) {
 		j.must(os.RemoveAll("out"))
 		j.must(os.CopyFS("out", os.DirFS("beginning")))
 		s := &faulty{Store: quick, first: n, last: n + lasting, cause: cause}

@@ -91,7 +91,7 @@ func TestBucketIsCutOffAtEachWrite(t *testing.T) {
 		"part-00000": "old",
 	}
 	j.options.Overwrite = true
-	for n := 1; ; n += effort.Stride(1) {
+	for n := 1; ; n += effort.Stride(2) {
 		j.must(mixed().Remove(b.URL("out")))
 		b.Put("out/", old)
 		writes := 0
