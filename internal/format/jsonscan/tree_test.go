@@ -34,12 +34,18 @@ func TestATreeAgreesWithScanningEachLevel(t *testing.T) {
 		for range 20 {
 			queue = append(queue, value{text: g.pick(`[`+g.record()+`]`, `{"a":[1],"b":`+g.record()+`,"a":{"\n":[2]}}`)})
 		}
+		if g.IntN(20) == 0 { // too large to be kept
+			queue = append(queue, value{text: `{"a":` + g.record() + `,"b":[[1],` + strings.Repeat("1,", maxKeptTokens) + `"\n"]}`})
+		}
 		for ; len(queue) > 0; queue = queue[1:] {
 			v := queue[0]
 			got, nodes, err := tree.Children(nil, nil, v.text, v.node)
 			want, wantErr := scanChildren(strings.Clone(v.text))
 			if (err == nil) != (wantErr == nil) || !slices.Equal(got, want) || len(nodes) != len(got) {
 				t.Fatalf("%s: got %q and %v, want %q and %v", v.text, got, err, want, wantErr)
+			}
+			if len(tree.tokens) > maxKeptTokens {
+				t.Fatalf("%d tokens are kept", len(tree.tokens))
 			}
 			for i, child := range got {
 				if child.Kind == field.Nested {
