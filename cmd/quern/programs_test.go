@@ -290,14 +290,31 @@ var computed = []dependency{
 		},
 		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
 	},
-	loadedByName("a string", "pkg.load('quick')", "", ""),
+	loadedByName("a string", "pkg.load('quick://host'.partition(':')[0])", "", ""),
 	loadedByName("the command", "pkg.load(sys.argv[1])", " quick", ""),
 	loadedByName("settings", "pkg.load(open('settings').read().split()[1])", "", "echo engine: quick > settings"),
 	loadedByName("a variable", "pkg.load(os.environ['ENGINE'])", "", "echo export ENGINE=quick > profile"),
 	{
-		name: "folder of data that a string names", mapper: "python3 m.py", blamed: "say.py",
-		files:     map[string]string{"m.py": "import pickle, say\nname = 'unrelated'\n", "say.py": printOld},
-		unrelated: "mkdir unrelated; touch unrelated/a.csv",
+		name: "namespace package that is named in a string", mapper: "v/bin/python3 m.py", blamed: "acme is new",
+		files: map[string]string{
+			"m.py": "import pkg\nnames = 'days', 'rates.csv'\npkg.load('acme.engine.fast')\n", "rates.csv": "",
+			"pkg.py": "def load(name):\n" + tryImport,
+		},
+		setUp: installPkg, unrelated: "mkdir days; touch days/a.csv rates.py",
+		change: `mkdir -p acme/engine; echo "print('new')" > acme/engine/fast.py`,
+	},
+	{
+		name: "module that the standard library is given", mapper: "python3 m.py", blamed: "quick.py is new",
+		files: map[string]string{
+			"m.py": "import pickle\ntry:\n    pickle.Unpickler(open('m.py', 'rb')).find_class('quick', '__name__')\n" +
+				"except ImportError:\n    print('old')\n",
+		},
+		change: `echo "print('new')" > quick.py`,
+	},
+	{
+		name: "string that no package is given", mapper: "python3 m.py", blamed: "say.py",
+		files:  map[string]string{"m.py": "import logging, pickle, say\nname = 'unrelated'\n", "say.py": printOld},
+		change: "echo \"print('new')\" > say.py",
 	},
 	{
 		name: "plugin that an installed package finds by its prefix", mapper: "v/bin/python3 m.py",

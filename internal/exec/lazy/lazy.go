@@ -1,5 +1,5 @@
 // Package lazy compiles a package's regular expressions on first use. A job starts a process for each worker, and
-// compiling them all would take a fifth of each start.
+// compiling them all would slow every start.
 package lazy
 
 import (

@@ -30,9 +30,10 @@ type Machine struct {
 	files map[version]func() contents
 }
 
-// A version leaves out the path, since a large library often has several. It keeps what examine makes of the name.
+// A version has no path, so that a file with several names is read once.
 type version struct {
-	stamp         uint64
+	device, stamp uint64
+	// users and script are all that examine takes from the name.
 	users, script bool
 }
 
@@ -119,7 +120,8 @@ func attributesOf(info fs.FileInfo) string {
 }
 
 func (m *Machine) contentsOf(name, path string, info fs.FileInfo) contents {
-	v := version{store.Stamp(info), isUsers(name), plan.HasScriptEnding(name)}
+	device := uint64(info.Sys().(*syscall.Stat_t).Dev) //nolint:unconvert // it is narrower on macOS
+	v := version{device, store.Stamp(info), isUsers(name), plan.HasScriptEnding(name)}
 	m.mu.Lock()
 	once := m.files[v]
 	if once == nil {

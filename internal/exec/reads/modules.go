@@ -33,18 +33,9 @@ func (t taskCode) mayImport(path string) bool {
 		inTexts.addImports([]byte(text), true)
 	}
 	imports := func(file *plan.Read) bool { return t.triedFor(file).has(name, absolute) }
-	takesAnyName := func(file *plan.Read) bool { return t.triedFor(file).takesAnyName }
 	return inTexts.has(name, absolute) || slices.ContainsFunc(t.files, imports) ||
 		t.has("import "+path, func(code []byte) bool { return !isCompiled(code) && mayComputeName(code, path) }) ||
-		holdsCode(absolute) && slices.ContainsFunc(t.files, takesAnyName) && t.mayPassOn(name)
-}
-
-// holdsCode is false of a folder of data. Those often have a name that a script has in a string.
-func holdsCode(path string) bool {
-	entries, err := os.ReadDir(path)
-	return err != nil || IsInstalled(path) || slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return strings.HasSuffix(entry.Name(), ".py")
-	})
+		t.mayPassOn(name) && holdsModules(absolute)
 }
 
 func (t taskCode) triedFor(file *plan.Read) *tried {
@@ -52,35 +43,6 @@ func (t taskCode) triedFor(file *plan.Read) *tried {
 		t.tried[file.Path] = new(triedFor(t.rules.absolute(file.Path), file.Code))
 	}
 	return t.tried[file.Path]
-}
-
-// mayPassOn is true if the user may have given a module's name to installed code: in a string of a Python script, or as
-// a word of a command, another script, a file of settings, or a variable that those name.
-func (t taskCode) mayPassOn(name string) bool {
-	isWordOf := func(text []byte) bool { return !isCompiled(text) && hasName(text, name) }
-	isStringOf := func(code []byte) bool {
-		return slices.ContainsFunc(quotedModule().FindAllSubmatch(code, -1), func(parts [][]byte) bool {
-			return string(parts[1]) == name
-		})
-	}
-	inFile := func(file *plan.Read) bool {
-		switch {
-		case !isUsers(file.Path) || quernsPackage().MatchString(file.Path):
-			return false
-		case !file.Code:
-			return t.answer(file.Path, "setting "+name, func() bool { return isWordOf(t.settingsIn(file.Path)) })
-		case strings.HasSuffix(file.Path, ".py"):
-			return t.fileHas(file.Path, "string "+name, isStringOf)
-		}
-		return t.fileHas(file.Path, "word "+name, isWordOf)
-	}
-	inText := func(text string) bool { return isWordOf([]byte(text)) }
-	inVariable := func(variable string) bool {
-		variable, value, _ := strings.Cut(variable, "=")
-		return !sessionVariables().MatchString(variable) && inText(value) && t.namesVariable(variable)
-	}
-	return slices.ContainsFunc(t.source.Texts, inText) || slices.ContainsFunc(t.files, inFile) ||
-		slices.ContainsFunc(os.Environ(), inVariable)
 }
 
 // entryPoints is the file in which an installed package offers its plugins.
@@ -131,12 +93,10 @@ var (
 	importingByName = lazy.Regexp(`(?:import|find_spec)\w*\(\s*["']([\w.]+)`)
 	// quotedName matches a string that is a module's name, or the fixed start of one.
 	quotedName = lazy.Regexp(`["']([\w-]+)["'.{%]`)
-	// quotedModule matches a string that is a module's name, alone or before the name of something in it.
-	quotedModule = lazy.Regexp(`["'](\w+)(?:[.:]\w+)*["']`)
 	// computing matches a call that finds modules by a value. Its groups are the literal start of that value, and the
 	// closing quote if the literal is all of it.
 	computing = lazy.Regexp(`\b(?:import_module|__import__|find_spec|run_module|iter_modules|walk_packages|` +
-		`entry_points|distributions|metadata\.version)\(\s*(?:f?["']([\w.]*)(["']\s*[,)])?)?`)
+		`resolve_name|entry_points|distributions|metadata\.version)\(\s*(?:f?["']([\w.]*)(["']\s*[,)])?)?`)
 )
 
 // tried has the modules that Python may have looked for, given some code.
