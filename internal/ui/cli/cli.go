@@ -65,7 +65,7 @@ func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(for
 // AsUsage marks the errors of planning, now and once the input has been seen, as mistakes in the command line.
 func AsUsage(program task.Program, err error) (task.Program, error) {
 	if err != nil {
-		return program, Usagef("%w", err)
+		return program, UsageError{WithDetails(err)}
 	}
 	if replan := program.Replan; replan != nil {
 		program.Replan = func(probes []plan.Probe) (task.Program, error) { return AsUsage(replan(probes)) }
