@@ -16,7 +16,7 @@ import (
 
 func needPython(t *testing.T) {
 	doctest.Need(t, "bash", "python3")
-	if exec.Command("python3", "-c", "import sys; sys.exit(sys.version_info < (3, 10))").Run() != nil {
+	if !doctest.HasPython() {
 		doctest.Need(t, "python3 of version 3.10 or later")
 	}
 }

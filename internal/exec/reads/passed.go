@@ -66,13 +66,15 @@ func (t taskCode) hasInString(code []byte, name string) bool {
 }
 
 // holdsModules is false of a folder of data, which Python could import only as an empty package.
-func holdsModules(path string) bool {
-	return filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+func holdsModules(path string) (found bool) {
+	err := filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && (entry.Type()&fs.ModeSymlink != 0 || isModuleFile(entry.Name())) {
-			return fs.ErrExist
+			found = true
+			return fs.SkipAll
 		}
 		return err
-	}) != nil
+	})
+	return found || err != nil // what cannot be listed may hold anything
 }
 
 func isModuleFile(name string) bool { return moduleName(name) != "" && moduleName(name) != name }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/bits"
 	"runtime"
+	"slices"
 
 	"github.com/quern-mr/quern/internal/column/unsafecast"
 )
@@ -86,7 +87,7 @@ func Rank(key []byte) uint64 {
 // Candidates returns the rows that may be among the first of their groups, going by their ranks alone. The result is
 // valid until the next call. It also brings into the cache what adding them will need.
 func (h *Heaps) Candidates(groups []uint32, ranks []uint64) []uint32 {
-	h.rows, h.offsets = append(h.rows[:0], groups...), append(h.offsets[:0], groups...)
+	h.rows, h.offsets = slices.Grow(h.rows[:0], len(groups)), slices.Grow(h.offsets[:0], len(groups))
 	rows, ranks, bars, n := h.rows[:len(groups)], ranks[:len(groups)], h.bars, uint32(0)
 	for row, g := range groups { // this has no branch and no moving store, so its cache misses overlap
 		_, late := bits.Sub64(bars[g], ranks[row], 0)

@@ -6,7 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 )
+
+// HasPython is true if python3 is of a version that the package supports.
+var HasPython = sync.OnceValue(func() bool {
+	return exec.Command("python3", "-c", "import sys; sys.exit(sys.version_info < (3, 10))").Run() == nil
+})
 
 // setUp compiles the package, and makes a virtual environment that can import what is installed.
 const setUp = `import compileall, glob, site, sys, venv
@@ -19,7 +25,7 @@ sys.exit(not compileall.compile_dir(package, quiet=1))`
 // UsePython lets each python3 that the tests start import the checkout's package, from a copy in dir. That Python
 // starts quickly: with no shim such as pyenv's, no code from the machine's .pth files, and nothing to compile.
 func UsePython(checkout, dir string) error {
-	if exec.Command("python3", "-c", "import sys; sys.exit(sys.version_info < (3, 10))").Run() != nil {
+	if !HasPython() {
 		return nil // the tests that need Python say what is wrong
 	}
 	path, environment := filepath.Join(dir, "path"), filepath.Join(dir, "environment")
