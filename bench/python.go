@@ -14,13 +14,13 @@ import (
 
 func pythonCases() []benchCase {
 	const jobs, mostMiB = "bench/python_jobs.py", 130
-	peer := func(name, mode string) contender {
-		c := pythonJob(jobs)
+	peer := func(name, script string, mode ...string) contender {
+		c := pythonJob(script)
 		c.name, c.peer, c.results = name, "pool", "part-*"
-		c.commands = func(j job) [][]string { return single(j.pythonCommand(jobs), []string{mode, j.input.dir, "part-0"}) }
+		c.commands = func(j job) [][]string { return single(j.pythonCommand(script), mode, []string{j.input.dir, "part-0"}) }
 		return c
 	}
-	pool, loop := peer("process pool", "pool"), peer("plain loop", "loop")
+	pool, loop := peer("process pool", jobs, "pool"), peer("plain loop", "bench/python_loop.py")
 	newCase := func(name, about string, data *dataset.Set, digest digester, contenders ...contender) benchCase {
 		return benchCase{name: name, about: about, data: data, digest: digest, contenders: contenders}
 	}

@@ -1,7 +1,6 @@
-"""The Python cases: python_jobs.py --job NAME INPUT, or python_jobs.py pool|loop FOLDER FILE.
+"""The Python cases: python_jobs.py --job NAME INPUT, or python_jobs.py pool FOLDER FILE.
 
-The pool is the peer: it is hand-written, works in memory, and has no fault tolerance. The loop counts words in one
-process.
+The pool is the peer: it is hand-written, works in memory, and has no fault tolerance.
 """
 
 import json
@@ -40,24 +39,6 @@ def pool(folder: str, out: str) -> None:
             result.write(f"{key}\t{total}\n")
 
 
-def words(line: str) -> Iterator[tuple[str, int]]:
-    for word in line.split():
-        yield word, 1
-
-
-def loop(folder: str, out: str) -> None:
-    import glob
-
-    totals: dict[str, int] = {}
-    for path in sorted(glob.glob(f"{glob.escape(folder)}/*")):
-        with open(path, encoding="utf-8") as lines:
-            for line in lines:
-                for word, n in words(line):
-                    totals[word] = totals.get(word, 0) + n
-    with open(out, "w", encoding="utf-8") as result:
-        result.writelines(f"{word}\t{total}\n" for word, total in totals.items())
-
-
 def on_lines(job: quern.Job) -> None:
     job.lines().flat_map(sizes).combine(operator.add).write()
 
@@ -84,8 +65,8 @@ JOBS: dict[str, Callable[[quern.Job], None]] = {
 }
 
 if __name__ == "__main__":
-    if sys.argv[1] in ("pool", "loop"):
-        {"pool": pool, "loop": loop}[sys.argv[1]](*sys.argv[2:])
+    if sys.argv[1] == "pool":
+        pool(*sys.argv[2:])
     else:
         import argparse
 

@@ -104,11 +104,14 @@ var systemSort = tool{"coreutils", func(ctx context.Context, _ *workspace) (stri
 	return firstLine(ctx, "sort", "--version")
 }}
 
-// python looks behind a version manager's shim, whose start would be timed with every task.
+// python is in an empty virtual environment. Otherwise a version manager's shim, and any .pth files that the machine
+// has, would be timed with every start.
 var python = tool{"Python", func(ctx context.Context, w *workspace) (version string, err error) {
-	if w.python, err = firstLine(ctx, "python3", "-c", "import sys; print(sys.executable)"); err != nil {
+	environment := filepath.Join(w.dir, "venv")
+	if _, err = firstLine(ctx, "python3", "-m", "venv", "--clear", "--without-pip", environment); err != nil {
 		return "", err
 	}
+	w.python = filepath.Join(environment, "bin", "python3")
 	return firstLine(ctx, w.python, "--version")
 }}
 

@@ -13,9 +13,9 @@ script again, and so has the same functions. They may be closures, and the descr
 """
 
 from ._combiner import check_combiner
+from ._current import count, position
 from ._environment import VERSION as __version__
-from ._job import Data, Job, Round
-from ._launch import JobError, main, run
-from ._task import count, position
+from ._job import Data, Job, JobError, Round
+from ._launch import main, run
 
 __all__ = ["Data", "Job", "JobError", "Round", "__version__", "check_combiner", "count", "main", "position", "run"]

@@ -1,6 +1,13 @@
 """A worker of quern.run."""
 
-if __name__ == "__main__":
-    from ._launch import work_for_run
+import os
+import sys
 
-    work_for_run()
+from ._launch import WORKER_CHANNEL
+from ._portable import Receiver
+from ._serve import work
+
+if __name__ == "__main__":
+    if not WORKER_CHANNEL or not os.environ.pop("QUERN_SCRIPT_INPUT", None):
+        sys.exit("quern: this is a worker of quern.run, which starts it; to debug such a job, give run --sequential")
+    work(Receiver(), WORKER_CHANNEL)

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._arrow import is_batch
 from ._cells import snapshot
+from ._current import add_count, call_counters
 from ._graph import CallLimits, Records, is_async
-from ._task import call_counters
 from ._text import as_json
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ class Calls:
         task, (made, counters, error) = self.task, call.result()
         if error is None:
             for name, n in counters.items():
-                task.count(task.counters, name, n)
+                add_count(task.counters, name, n)
             task.as_batch(lambda: self.take((made,)), several=not task.sweep)
         elif not task.skips:
             task.tried = f"the record {describe(record)[:200]}"

@@ -201,13 +201,18 @@ def encode_column(items: list[Any], as_keys: bool, types: set[type] | None = Non
         data = joined.encode("utf-8", "surrogatepass")
         return b"T" + U32.pack(len(data)) + data
     if types == {int}:
-        with suppress(OverflowError):
-            return b"I" + array("q", items).tobytes()
+        with suppress(struct.error):
+            return encode_integers(items)
     if types == {float}:
         return b"F" + array("d", items).tobytes()
     cell_of = key_cell if as_keys else value_cell
     cells = items if types == {bytes} else [item if type(item) is bytes else cell_of(item) for item in items]
     return b"".join([b"M", array("I", map(len, cells)).tobytes(), *cells])
+
+
+def encode_integers(items: list[Any]) -> bytes:
+    """Encodes a column of ints. It raises struct.error if one has more than 64 bits."""
+    return b"I" + struct.pack(f"<{len(items)}q", *items)
 
 
 def decode_columns(payload: bytes) -> list[list[Any]]:

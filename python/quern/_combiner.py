@@ -4,8 +4,6 @@ from collections.abc import Callable
 from itertools import product
 from typing import TypeVar
 
-from ._cells import snapshot
-
 V = TypeVar("V")
 
 
@@ -16,6 +14,8 @@ def check_combiner(function: Callable[[V, V], V], *samples: V) -> None:
     result of Data.combine depends on how the input is cut. Each call gets copies, so the function may change its
     arguments.
     """
+    from ._cells import snapshot
+
     if len(samples) < 2:
         raise ValueError("a combiner cannot be checked with fewer than two samples")
 

@@ -5,11 +5,7 @@ The engine watches what else it reads.
 
 import io
 import os
-import pickle
 import sys
-import zlib
-
-from ._cells import PICKLE_PROTOCOL
 
 VERSION = "0.1.0"
 
@@ -58,6 +54,9 @@ def identity() -> dict[str, str]:
 def fingerprint(values: object) -> str:
     """Returns a digest of some values' pickle, or of their repr if they cannot be pickled."""
     import hashlib  # imported late, since most jobs never need it
+    import pickle
+
+    from ._cells import PICKLE_PROTOCOL
 
     data = io.BytesIO()
     pickler = pickle.Pickler(data, PICKLE_PROTOCOL)
@@ -71,6 +70,8 @@ def fingerprint(values: object) -> str:
 
 def packages() -> str:
     """Returns a digest of the installed packages, from their metadata folders, which each install makes anew."""
+    import zlib
+
     found = []
     for folder in filter(os.path.isdir, sys.path):
         with os.scandir(folder) as entries:

@@ -137,6 +137,13 @@ class Stage:
     def exits(self) -> list[Shuffle | Output]:
         return [edge for node in self.nodes() for edge in node.live_edges() if not isinstance(edge, Step)]
 
+    def only_writes(self) -> bool:
+        """Is true if the stage does nothing with its records but write them as plain lines, to one output."""
+        match self.first.live_edges():
+            case [Output(format=None, collected=False)]:
+                return not self.reduce
+        return False
+
     def describe(self, stages: list[Stage]) -> dict[str, object]:
         return {
             "name": next((node.name for node in self.nodes() if node.name), ""),
@@ -148,6 +155,7 @@ class Stage:
             "join": self.join,
             "size": self.size,
             "fold": self.grouping.fold(),
+            "only_writes": self.only_writes(),
             "calls_out": any(
                 isinstance(edge, Step) and edge.limits for node in self.nodes() for edge in node.live_edges()
             ),

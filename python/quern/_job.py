@@ -51,6 +51,10 @@ TABLES = ("csv", "tsv", "parquet", "excel-csv")
 DEFAULT_RETRIES = 3
 
 
+class JobError(Exception):
+    """A job failed. If one of its functions raised an exception, that is the cause."""
+
+
 class UsageError(Exception):
     """A mistake in the command line."""
 

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import gc
 import json
+import os
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from types import CoroutineType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
-from . import _environment, _flags
-from ._cells import decode_columns
+from . import _current, _environment, _flags
 from ._channel import PROTOCOL, U32, Channel, EngineGone
 from ._job import Job, Round, UsageError
 from ._steps import awaited
-from ._task import Abandoned, Task
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser
+
+    from ._task import Task
 
 MAX_FRAMES = 10
 
@@ -55,7 +57,7 @@ class Server:
             over.set()
 
     def answer(self, channel: Channel, kind: bytes, payload: bytes) -> None:
-        self.got_request, outer = True, Task.current
+        self.got_request, outer = True, _current.task
         task = None
         try:
             if kind == b"A":
@@ -63,8 +65,10 @@ class Server:
                     channel.send_json(b"g", self.describe_job(payload))
                 return
             if kind == b"S":
+                from ._task import Abandoned, Task
+
                 order = json.loads(payload)
-                Task.current = task = Task(channel, self.job._stages[order["stage"]], order["sweep"], order["skips"])
+                _current.task = task = Task(channel, self.job._stages[order["stage"]], order["sweep"], order["skips"])
                 with redirect_stdout(sys.stderr), suppress(Abandoned):
                     task.run()
             elif kind == b"U":
@@ -81,7 +85,7 @@ class Server:
             self.raised = error
             channel.send_json(b"f", describe_fault(error, task))
         finally:
-            Task.current = outer
+            _current.task = outer
 
     def describe_job(self, payload: bytes) -> dict[str, object]:
         asked = json.loads(payload)
@@ -101,6 +105,8 @@ class Server:
         }
 
     def collect(self, payload: bytes) -> None:
+        from ._cells import decode_columns
+
         function = self.job._collectors[U32.unpack_from(payload)[0]]
         for record in decode_columns(payload[U32.size :])[0]:
             function(record)
@@ -114,12 +120,30 @@ class Server:
             del setups[0]
 
 
+def work(server: Server, channel: str) -> NoReturn:
+    """Serves the worker that has started this process. channel lists the descriptors that lead there."""
+    import faulthandler
+
+    faulthandler.enable(all_threads=False)  # so that a crash in an extension says where it was
+    descriptors = [int(number) for number in channel.split(",")]
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr  # both lead to the same pipe, but stderr is flushed at each line
+    gc.freeze()
+    gc.set_threshold(50_000)  # a frame makes thousands of objects, and collecting among them would find nothing
+    # After it has freed a block of this size, glibc keeps each frame's memory for the next, which saves page faults.
+    bytes(4 << 20)
+    server.serve(Channel(*descriptors))
+    sys.exit(0)
+
+
 def send_heartbeats(channel: Channel, over: threading.Event) -> None:
     """Tells the engine of progress inside a frame, on which a slow function may spend hours."""
     last = None
     with suppress(EngineGone):
         while not over.wait(1):
-            task = Task.current
+            task = _current.task
             now = task and (id(task), task.progress())
             if now and now != last:
                 channel.send(b"b")

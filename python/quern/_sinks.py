@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import marshal
 import operator
+import struct
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ._arrow import is_batch, is_columns, write_batches
 from ._cells import (
     Item,
     encode_column,
+    encode_integers,
     key_cell,
     keyed_cell,
     snapshot,
@@ -29,7 +32,7 @@ BATCH_BYTES, RECORD_BYTES = 256 << 10, 32
 TOTALS_BYTES, TOTAL_BYTES = 40 << 20, 128
 TOTALS_PER_FRAME = 1 << 14
 # Integers passes on frames of so many pairs, if their keys are shorter than LONG_KEY.
-PASSED_PER_FRAME, LONG_KEY = 1 << 12, 256
+PASSED_PER_FRAME, LONG_KEY = 1 << 13, 256
 
 
 class Send(Protocol):
@@ -257,46 +260,54 @@ class Totals(Pairs):
 
 
 class Integers(Totals):
-    """Is Totals for a function with which the engine can fold integers.
+    """Is Totals for a function with which the engine can fold integers, as it does far faster than a dict.
 
-    If few of a task's first keys repeat, a dict would cost more than it saves. So it starts by passing pairs on as they
-    are. It passes no more than the dict could hold, since keys that repeat rarely still do so in a long task.
+    So it passes pairs on as they are, until one has a value or a key of another kind.
     """
 
     def __init__(self, send: Send, grouping: Grouping, combine: Callable[[Any, Any], Any]) -> None:
         super().__init__(send, grouping, combine)
-        self.passing, self.passed = True, 0
+        self.passing = True
+        self.key_types: set[type] | None = {str}  # None once it takes a search to tell
 
     def take(self, records: Records) -> None:
-        if self.passing:
-            records = iter(records)
-            self.pass_on(records)
+        records = iter(records)
+        while self.passing and self.fill(records):
+            self.pass_on()
         if not self.passing:
             super().take(records)
 
-    def pass_on(self, records: Iterator[Any]) -> None:
+    def fill(self, records: Iterator[Any]) -> bool:
+        """Takes pairs that the engine can fold, and returns whether they have filled a frame."""
         keys, values = self.keys, self.values
-        for pair in records:
-            key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
-            if type(value) is not int or not (len(key) < LONG_KEY if type(key) is str else type(key) is int):
-                self.start_combining((key, value))
-                return
+        for pair in islice(records, PASSED_PER_FRAME - len(keys)):
+            match pair:
+                case key, value if type(value) is int and type(key) is str and len(key) < LONG_KEY:
+                    pass
+                case key, value if type(value) is int and type(key) is int:
+                    self.key_types = None
+                case _:
+                    self.start_combining(pair)
+                    return False
             keys.append(key)
             values.append(value)
-            if len(keys) == PASSED_PER_FRAME:
-                often_repeat = not self.passed and len(set(keys)) < PASSED_PER_FRAME * 3 // 4
-                if often_repeat or self.passed >= TOTALS_BYTES // TOTAL_BYTES:
-                    self.start_combining()
-                    return
-                self.passed += PASSED_PER_FRAME
-                self.send_pairs()
+        return len(keys) == PASSED_PER_FRAME
 
-    def start_combining(self, *more: tuple[Any, Any]) -> None:
+    def pass_on(self) -> None:
+        try:
+            values = encode_integers(self.values)
+        except struct.error:
+            self.start_combining()
+        else:
+            self.send(b"o", len(self.keys), encode_column(self.keys, as_keys=True, types=self.key_types), values)
+            self.keys, self.values = [], []
+
+    def start_combining(self, *more: object) -> None:
         held = [*zip(self.keys, self.values, strict=True), *more]
         self.passing, self.keys, self.values = False, [], []
         super().take(held)
 
     def flush(self) -> None:
-        if self.passing:
-            self.start_combining()
+        if self.passing and self.keys:
+            self.pass_on()
         super().flush()

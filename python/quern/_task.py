@@ -6,10 +6,9 @@ import json
 import os
 from array import array
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from functools import partial
 from itertools import chain, groupby
-from operator import index, itemgetter, length_hint
+from operator import itemgetter, length_hint
 from typing import Any
 
 from ._arrow import read_batch
@@ -31,17 +30,12 @@ from ._sinks import (
 
 Take = Callable[[Records], None]
 
-# The counters of one try of a concurrent call. They are added to the task's only if the try succeeds.
-call_counters: ContextVar[dict[str, int] | None] = ContextVar("call_counters", default=None)
-
 
 class Abandoned(BaseException):
     """The task has failed on the engine's side."""
 
 
 class Task:
-    current: Task | None = None
-
     def __init__(self, channel: Channel, stage: Stage, sweep: bool, skips: bool) -> None:
         self.channel, self.stage, self.sweep, self.skips = channel, stage, sweep, skips
         self.counters: dict[str, int] = {}
@@ -86,13 +80,6 @@ class Task:
         self.in_batch = outer or several
         work()
         self.in_batch = outer
-
-    @staticmethod
-    def count(counters: dict[str, int], name: str, n: int) -> None:
-        total = counters.get(name, 0) + index(n)
-        if type(name) is not str or not -(1 << 63) <= total < 1 << 63:
-            raise ValueError(f"a counter has a str for its name and 64 bits for its value, not {name!r} and {total}")
-        counters[name] = total
 
     def current_index(self) -> int | None:
         """Returns the index of the current record in the last frame of input, if the stage reads a source."""
@@ -300,28 +287,3 @@ def fan_out(sinks: list[Take], steps: list[Take], records: Records) -> None:
             take((snapshot(record),))
         for take in last:
             take((record,))
-
-
-def current_task() -> Task:
-    if Task.current is None:
-        raise RuntimeError("this is for a job's functions, while they run")
-    return Task.current
-
-
-def count(name: str, n: int = 1) -> None:
-    """Adds to a counter, which the job's summary shows. A task that runs twice is counted once."""
-    own = call_counters.get()
-    Task.count(current_task().counters if own is None else own, name, n)
-
-
-def position() -> tuple[str, int]:
-    """Returns the file of the current record, and its offset there, or for Parquet its row.
-
-    Behind a shuffle the name is empty.
-    """
-    task = current_task()
-    if task.in_batch or task.stage.source == "batches" or call_counters.get() is not None:
-        raise RuntimeError(
-            "a batch has no one position, nor have calls that overlap; call position in an earlier step, on records"
-        )
-    return task.position()

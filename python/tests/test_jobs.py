@@ -51,9 +51,10 @@ class InFolder(unittest.TestCase):
 
 
 class Shuffles(InFolder):
-    def test_integers_whose_keys_seldom_repeat_are_still_combined_in_order(self):
+    def test_integers_and_other_values_are_combined_in_order(self):
         rare = [(n % 9000 if n % 2 else str(n % 9000), n << n % 3 * 30) for n in range(20_000)]
-        for pairs in rare, [*rare, ("0", 0.0), (True, 1), ("long" * 99, 1), *rare]:
+        small = [(key, n % 5) for key, n in rare]
+        for pairs in rare, *([*small, odd, *small] for odd in [("0", 0.0), (True, 1), ("long" * 99, 1)]):
             for function in operator.add, min, max:
                 want = {}
                 for key, value in pairs:
@@ -134,6 +135,27 @@ class Shuffles(InFolder):
                     "--lines-per-task=1",
                 )
                 self.assertEqual(repr(got), repr([("k", functools.reduce(fold, some))]))
+
+    def test_sums_that_outgrow_64_bits_within_a_task_stay_exact(self):
+        pairs = [(key, n) for n in [(1 << 62) + 1, 3, -(1 << 63), -(1 << 63), 1 << 62] * 4000 for key in ("k", 7)]
+        got = results(lambda job: job.values(0).flat_map(lambda _: pairs).combine(operator.add))
+        self.assertEqual(got, [(key, sum(n for _, n in pairs) // 2) for key in (7, "k")])
+
+    def test_totals_are_written_alike_by_the_engine_and_the_script(self):
+        plain = [(key, n) for key in [-5, 0, 1 << 40, "", "a", "é\r", "z"] for n in (1, -3)]
+        odd = [(None, 1)], [(0.5, 1)], [("a", 0.5)], [("b", 1 << 63)], [("z", (1 << 63) - 1)] * 2, [("b\udcff", 1)]
+        for more in [], *odd:
+
+            def describe(job, pairs=plain + more):
+                job.values(*pairs).combine(operator.add).write(folder="direct")
+                job.values(*pairs).combine(operator.add).map(lambda pair: pair).write(folder="mapped")
+
+            run(describe, "--overwrite", "-o", "out")
+            direct, mapped = (next(Path("out", name).glob("part-*")).read_bytes() for name in ("direct", "mapped"))
+            self.assertEqual(direct, mapped)
+            self.assertGreaterEqual(direct.count(b"\n"), 7)
+        with self.assertRaisesRegex(quern.JobError, "holds a tab or a newline"):
+            run(lambda job: job.values(("a", 1), ("b\tc", 1)).combine(max).write(), "-o", "tabs")
 
     def test_a_reducer_may_leave_values_unread(self):
         pairs = [(n // 10_000, n) for n in range(30_000)]

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,10 +65,7 @@ func (c *cells) decode(column []byte, n int) (rest []byte, err error) {
 	form, body := column[0], column[1:]
 	switch size := int(binary.LittleEndian.Uint32(body)); {
 	case form == texts && size <= len(body)-4:
-		for text := range bytes.SplitSeq(body[4:4+size], []byte{0}) {
-			c.bytes = append(append(c.bytes, textCell), text...)
-			c.end()
-		}
+		c.addJoined(body[4:4+size], n)
 		rest = body[4+size:]
 	case (form == integers || form == floats) && 8*n <= len(body):
 		for rest = body; c.len() < n; rest = rest[8:] {
@@ -90,6 +88,21 @@ func (c *cells) decode(column []byte, n int) (rest []byte, err error) {
 		return nil, errMalformed
 	}
 	return rest, nil
+}
+
+// addJoined adds about n texts that have NULs between them. It copies all at once, and each NUL becomes the next one's
+// type.
+func (c *cells) addJoined(joined []byte, n int) {
+	at := len(c.bytes) + 1
+	c.bytes, c.ends = append(append(c.bytes, textCell), joined...), slices.Grow(c.ends, min(n, len(joined)+1))
+	for {
+		length := bytes.IndexByte(c.bytes[at:], 0)
+		if length < 0 {
+			c.end()
+			return
+		}
+		c.bytes[at+length], c.ends, at = textCell, append(c.ends, at+length), at+length+1
+	}
 }
 
 // encode appends the cells as a column, in the first encoding that all of them fit.

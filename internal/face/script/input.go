@@ -226,11 +226,11 @@ func (t *session) openShuffle(s stage) (feed func() error, err error) {
 				return err
 			}
 		}
-		totals := integerCombiner{batcher: b, fold: folds[s.Fold]}
+		totals := integerCombiner{batcher: b, fold: folds[s.Fold], prints: s.OnlyWrites}
 		for join == nil && b.err == nil && m.Next() {
 			totals.add(keyOf(m.Key()), m.Value())
 		}
-		totals.flush()
+		totals.finish()
 		// A read error must come first, or the script would take a cut group for a whole one.
 		if err := m.Close(); err != nil {
 			return err

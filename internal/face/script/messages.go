@@ -70,6 +70,8 @@ type stage struct {
 	Join    string `json:"join"`
 	// Fold is add, min or max if the script combines values that way. The engine can then combine integers itself.
 	Fold string `json:"fold"`
+	// OnlyWrites is true if the stage does nothing with its records but write them as plain lines, to one output.
+	OnlyWrites bool `json:"only_writes"`
 	// Size is the number of rows in each of a source's batches.
 	Size int `json:"size"`
 	// CallsOut is true if the script itself retries the records that fail, or sets them aside.

@@ -98,29 +98,40 @@ func toFamily(open func(*task.Attempt) (step.PieceSink, error)) opener {
 func toShuffle(slot int, reader stage) opener {
 	grouped := reader.Ordered || reader.Join != ""
 	return func(a *task.Attempt) (sink, error) {
-		w := a.Shuffle(slot, shuffle.Rules{Grouped: grouped})
-		var keys, values, orders cells
-		var key []byte
-		return sink{take: func(_ kind, records int, batch []byte) (err error) {
-			columns := []*cells{&keys, &values}
-			if grouped {
-				columns = append(columns, &orders)
-			}
-			for _, column := range columns {
-				if batch, err = column.decode(batch, records); err != nil {
-					return err
-				}
-			}
-			for i := range records {
-				if !grouped {
-					w.Add(unsafecast.String(keys.at(i)), values.at(i))
-					continue
-				}
-				key = codec.AppendText(key[:0], unsafecast.String(keys.at(i)))
-				key = shuffle.EndGroupedKey(codec.AppendText(key, unsafecast.String(orders.at(i))), len(key))
-				w.Add(unsafecast.String(key), values.at(i))
-			}
-			return nil
-		}}, nil
+		if combine := folds[reader.Fold]; combine != nil {
+			return sink{take: newTotalsSender(a, slot, combine).take}, nil
+		}
+		return sink{take: (&pairSender{out: a.Shuffle(slot, shuffle.Rules{Grouped: grouped}), grouped: grouped}).take}, nil
 	}
+}
+
+// A pairSender adds the pairs of each frame to a shuffle.
+type pairSender struct {
+	out *shuffle.Writer
+	// grouped is true if a third column has what the values of a key are sorted by.
+	grouped              bool
+	keys, values, orders cells
+	key                  []byte
+}
+
+func (s *pairSender) take(_ kind, records int, batch []byte) (err error) {
+	columns := []*cells{&s.keys, &s.values}
+	if s.grouped {
+		columns = append(columns, &s.orders)
+	}
+	for _, column := range columns {
+		if batch, err = column.decode(batch, records); err != nil {
+			return err
+		}
+	}
+	for i := range records {
+		key := s.keys.at(i)
+		if s.grouped {
+			s.key = codec.AppendText(s.key[:0], unsafecast.String(key))
+			s.key = shuffle.EndGroupedKey(codec.AppendText(s.key, unsafecast.String(s.orders.at(i))), len(s.key))
+			key = s.key
+		}
+		s.out.Add(unsafecast.String(key), s.values.at(i))
+	}
+	return nil
 }

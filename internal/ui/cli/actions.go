@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/quern-mr/quern/internal/cluster/mrpb"
@@ -123,4 +124,15 @@ func tuneWorker(workers int) (done func()) {
 	// The ballast is never touched, so it takes no memory. The collector counts it as live, and so runs less often.
 	ballast := make([]byte, 8<<20)
 	return func() { runtime.KeepAlive(ballast) }
+}
+
+// delayFirstCollection lets the heap grow to 16 MiB, and not 4, before it is first collected. A small job then needs no
+// collection at all.
+func delayFirstCollection() {
+	const usual = 100
+	if set := debug.SetGCPercent(4 * usual); set != usual { // the user has chosen
+		debug.SetGCPercent(set)
+		return
+	}
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }

@@ -115,6 +115,7 @@ func Main(short string, faces ...Face) int { return MainFrom(Entry{}, short, fac
 
 // MainFrom is Main for a script.
 func MainFrom(entry Entry, short string, faces ...Face) int {
+	delayFirstCollection()
 	a := newApp(entry, short, faces)
 	spec, err := node.ReadWorkerSpec()
 	if err != nil {
