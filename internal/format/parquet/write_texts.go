@@ -90,7 +90,15 @@ func (w *textWriter) appendPlain(dst []byte, text string) []byte {
 
 func (w *textWriter) endStripe() bool {
 	d := w.dictionary
-	return !d.open || len(d.keys) == 0 || !d.outgrows(dictionaryBytes/(d.size()/len(d.keys)))
+	if !d.open || len(d.keys) == 0 {
+		return true
+	}
+	// Duplicates among documents would pass for a small set of values, and keep each chunk's dictionary open until
+	// it is full.
+	const document = 512
+	entry := d.size() / len(d.keys)
+	areDocuments := d.lastGaveUp && entry > document && d.values < 2*len(d.keys)
+	return !areDocuments && !d.outgrows(dictionaryBytes/entry)
 }
 
 // leaveDictionary keeps the dictionary only if the plain values would take over twice the room of its entries.

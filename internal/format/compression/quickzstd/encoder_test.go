@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -47,7 +48,7 @@ func checkRoundTrip(t *testing.T, e *Encoder, data []byte) {
 
 func TestRoundTrip(t *testing.T) {
 	r, e := rand.New(rand.NewPCG(1, 2)), new(Encoder)
-	for _, size := range []int{0, 1, stretch + margin + 1, blockSize, blockSize + 1, segmentSize + blockSize + 5} {
+	for _, size := range []int{0, 1, span + margin + 1, blockSize, blockSize + 1, segmentSize + blockSize + 5} {
 		checkRoundTrip(t, e, randomData(r, size))
 	}
 	for range effort.Cases(400) {
@@ -60,18 +61,50 @@ func TestRoundTrip(t *testing.T) {
 	checkRoundTrip(t, e, words)
 }
 
-func TestLookUpAgreesWithItsTwin(t *testing.T) {
+func TestMatchingAgreesWithItsTwin(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
-	for range 100 {
+	for range 200 {
 		var fast, plain matcher
-		data := randomData(r, stretch+margin+r.IntN(1<<r.IntN(18)))
+		data := randomData(r, span+margin+r.IntN(1<<r.IntN(17)))
 		fast.restart(data)
 		plain.restart(data)
-		for at := 0; at+stretch+margin <= len(data); at += stretch + r.IntN(20) {
-			var got, want [stretch]uint32
-			if fast.lookUp(at, &got) != plain.lookUpPlain(at, &want) || got != want {
-				t.Fatalf("at %d of %d bytes: got %v, want %v", at, len(data), got, want)
+		for at := 1; at+span+margin <= len(data); at = max(at+span, fast.next) + r.IntN(20) {
+			fast.lookUp(at)
+			if plain.lookUpPlain(at); fast.candidates != plain.candidates {
+				t.Fatalf("at %d of %d bytes: got %v, want %v", at, len(data), fast.candidates, plain.candidates)
 			}
+			fast.choose(at, data)
+			plain.choosePlain(at, data)
+		}
+		if !slices.Equal(fast.sequences, plain.sequences) || !bytes.Equal(fast.literals, plain.literals) {
+			t.Fatalf("%d bytes: got %v, want %v", len(data), fast.sequences, plain.sequences)
+		}
+	}
+}
+
+func TestWritingBitsAgreesWithItsTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	for range 200 {
+		var e Encoder
+		data := randomData(r, r.IntN(blockSize))
+		e.restart(data)
+		literals, sequences := e.match(0, len(data))
+		if _, err := e.appendCoded(nil, literals); err == nil {
+			literals = literals[len(literals)%codesPerFlush:]
+			fast, plain := newBitWriter(nil, len(data)*2), newBitWriter(nil, len(data)*2)
+			e.putLiterals(&fast, literals)
+			if e.putLiteralsPlain(&plain, literals); !bytes.Equal(fast.end(), plain.end()) {
+				t.Fatalf("the bits of %d literals differ", len(literals))
+			}
+		}
+		if e.appendSequences(nil, sequences); len(sequences) == 0 {
+			continue
+		}
+		start := states{e.literalsTable.start(0), e.offsetTable.start(0), e.matchTable.start(0)}
+		fast, plain, got, want := newBitWriter(nil, len(data)*2), newBitWriter(nil, len(data)*2), start, start
+		e.putAll(&fast, &got, sequences)
+		if e.putAllPlain(&plain, &want, sequences); got != want || !bytes.Equal(fast.end(), plain.end()) {
+			t.Fatalf("the bits of %d sequences differ, or the states %v and %v", len(sequences), got, want)
 		}
 	}
 }

@@ -19,11 +19,13 @@ type fseTable struct {
 	log uint8 // log2 of the table's size, or 0 if there is only one symbol
 	// states lists the states, grouped by symbol.
 	states  [maxStates]uint16
-	symbols [maxSymbols]struct {
-		widthBias uint32 // added to a state, gives the bits of a step above the lowest 16
-		placeBias uint16 // added to what is left of the state, gives the next one's place in states
-		first     uint16
-	}
+	symbols [maxSymbols]fseSymbol
+}
+
+type fseSymbol struct {
+	widthBias uint32 // added to a state, gives the bits of a step above the lowest 16
+	placeBias uint16 // added to what is left of the state, gives the next one's place in states
+	first     uint16
 }
 
 func (t *fseTable) mode() byte {

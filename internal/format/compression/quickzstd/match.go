@@ -12,10 +12,13 @@ const (
 	tableLog = 16
 	tagBits  = 32 - segmentLog
 	tagShift = 32 - tableLog - tagBits
-	// A stretch is the positions that are looked up together, one for each bit of a word.
-	stretch = 64
-	// margin is how far past a stretch there must be bytes, for loads of several at once.
-	margin = 16
+	// A src of more than largePage gets half the table, since both must share the processor's cache. That takes a sixth
+	// off the time for prose, and adds 3% to its size.
+	largePage = 512 << 10
+	// A span is the positions that are looked up together, and a stretch those of them that have their bits in one word.
+	span, stretch = 256, 64
+	// margin is how far past a span there must be bytes, for loads of several at once.
+	margin = 32
 )
 
 // A sequence is some literals, and then a match.
@@ -33,15 +36,23 @@ type matcher struct {
 	table     *[1 << tableLog]uint32
 	slotShift uint32
 
-	literals  []byte
-	sequences []sequence
+	candidates
+
+	// These are the block's so far. next is the first byte that no sequence has.
+	literals           []byte
+	sequences          []sequence
+	next, lastDistance int
 }
 
 func (m *matcher) restart(src []byte) {
 	if m.table == nil {
-		m.table, m.literals = new([1 << tableLog]uint32), make([]byte, blockSize+margin)
+		m.table, m.literals = new([1 << tableLog]uint32), make([]byte, 0, blockSize+margin)
+		m.sequences = make([]sequence, 0, blockSize/shortestMatch)
 	}
 	log := min(bits.Len(uint(len(src))), tableLog)
+	if len(src) > largePage {
+		log--
+	}
 	clear(m.table[:1<<log])
 	m.src, m.slotShift = src, uint32(32-log)
 }
@@ -51,66 +62,78 @@ func load(src []byte, at int) uint64 { return binary.LittleEndian.Uint64(src[at 
 // A position's hash is the first four bytes of its shortest match times one factor, plus the last four times another.
 const firstFactor, lastFactor = 0x9e3779b1, 0x85ebca77
 
-// lookUpPlain enters the positions of a stretch in the table. It sets a bit for each at which a match is likely to
-// start, and that match's distance above the tag's bits in distances.
-func (m *matcher) lookUpPlain(at int, distances *[stretch]uint32) (found uint64) {
-	here, table, slotShift := (*[stretch + 8]byte)(m.src[at:]), m.table[:], m.slotShift&31
-	position, out := uint32(at)<<tagBits, distances[:]
-	for i := range stretch {
-		word := binary.LittleEndian.Uint64(here[i:])
-		hash := uint32(word)*firstFactor + uint32(word>>(8*(shortestMatch-4)))*lastFactor
-		slot, entry := uint16(hash>>slotShift), position|hash>>tagShift&(1<<tagBits-1)
-		distance := entry - table[slot]
-		table[slot], out[i], position = entry, distance, position+1<<tagBits
-		_, sameTag := bits.Sub64(uint64(distance<<segmentLog), 1, 0)
-		found, _ = bits.Add64(found, found, sameTag)
+// candidates are where matches are likely to start in a span.
+type candidates struct {
+	// found has a bit for each position. If that is set, the match's distance is in distances, above the tag's bits.
+	found     [span / stretch]uint64
+	distances [span + 1]uint32 // lookUp may read one more
+}
+
+// lookUpPlain enters the positions of a span in the table, and finds its candidates.
+func (m *matcher) lookUpPlain(at int) {
+	table, slotShift, position := m.table[:], m.slotShift&31, uint32(at)<<tagBits
+	for s := range m.found {
+		here, out := (*[stretch + 8]byte)(m.src[at+s*stretch:]), (*[stretch]uint32)(m.distances[s*stretch:])
+		var found uint64
+		for i := range stretch {
+			word := binary.LittleEndian.Uint64(here[i:])
+			hash := uint32(word)*firstFactor + uint32(word>>(8*(shortestMatch-4)))*lastFactor
+			slot, entry := uint16(hash>>slotShift), position|hash>>tagShift&(1<<tagBits-1)
+			distance := entry - table[slot]
+			table[slot], out[i], position = entry, distance, position+1<<tagBits
+			_, sameTag := bits.Sub64(uint64(distance<<segmentLog), 1, 0)
+			found, _ = bits.Add64(found, found, sameTag)
+		}
+		m.found[s] = bits.Reverse64(found)
 	}
-	return bits.Reverse64(found)
+}
+
+// choosePlain adds a sequence for each candidate of a span that is a match, and that no earlier one covers. No match
+// goes past the end of src.
+func (m *matcher) choosePlain(at int, src []byte) {
+	for s, found := range m.found {
+		first := at + s*stretch
+		for found &= ^uint64(0) << max(m.next-first, 0); found != 0; {
+			i := bits.TrailingZeros64(found)
+			start, distance := first+i, int(m.distances[s*stretch+i]>>tagBits)
+			length := commonPrefix(src[start:], src[start-distance:])
+			if length < shortestMatch {
+				found &= found - 1
+				continue
+			}
+			// The table keeps only the latest position of a hash, so the match may have begun earlier.
+			before := 0
+			if start-distance >= 8 {
+				before = min(bits.LeadingZeros64(load(src, start-8)^load(src, start-distance-8))/8, start-m.next)
+			}
+			count, coded := start-before-m.next, distance+3
+			if distance == m.lastDistance && count > 0 {
+				coded = 1
+			}
+			m.literals = append(m.literals, src[m.next:][:count]...)
+			m.sequences = append(m.sequences, sequence{uint32(count), uint32(before + length - 3), uint32(coded)})
+			m.next, m.lastDistance = start+length, distance
+			found &= ^uint64(0) << (m.next - first)
+		}
+	}
 }
 
 // match returns the sequences of a block, and all its literals. They are valid until the next call.
 func (m *matcher) match(from, to int) (literals []byte, sequences []sequence) {
-	src, literals, sequences := m.src[:to], m.literals, m.sequences[:0]
-	var distances [stretch]uint32
-	copied, next, lastOffset, misses := 0, from, 0, 0 // next is the first byte that no sequence has
-	for at := max(from, 1); at+stretch+margin <= to; {
-		found := m.lookUp(at, &distances)
-		if found == 0 { // after a long run without a match, skip ahead faster
+	m.literals, m.sequences, m.next, m.lastDistance = m.literals[:0], m.sequences[:0], from, 0
+	for at, misses := max(from, 1), 0; at+span+margin <= to; {
+		if m.lookUp(at); m.found == [len(m.found)]uint64{} { // after a long run without a match, skip ahead faster
 			misses++
-			at += stretch * (1 + misses/8)
+			at += span * (1 + misses/2)
 			continue
 		}
-		for misses = 0; found != 0; {
-			i := bits.TrailingZeros64(found) % stretch
-			start, other := at+i, at+i-int(distances[i]>>tagBits)
-			length := bits.TrailingZeros64(load(src, start)^load(src, other)) / 8
-			length += length / 8 * (bits.TrailingZeros64(load(src, start+8)^load(src, other+8)) / 8)
-			if length < shortestMatch {
-				found &= found - 1
-				continue
-			} else if length == 16 {
-				length += commonPrefix(src[start+16:], src[other+16:])
-			}
-			count := start - next
-			*(*[16]byte)(literals[copied:]) = *(*[16]byte)(src[next:])
-			if count > 16 {
-				copy(literals[copied:], src[next:start])
-			}
-			coded := start - other + 3
-			if start-other == lastOffset && count > 0 {
-				coded = 1
-			}
-			sequences = append(sequences, sequence{uint32(count), uint32(length - 3), uint32(coded)})
-			copied, next, lastOffset = copied+count, start+length, start-other
-			found &= ^uint64(0) << uint(next-at)
-		}
-		at = max(at+stretch, next)
+		m.choose(at, m.src[:to])
+		at, misses = max(at+span, m.next), 0
 	}
-	m.sequences = sequences
-	if len(sequences) == 0 {
-		return src[from:to], nil
+	if len(m.sequences) == 0 {
+		return m.src[from:to], nil
 	}
-	return literals[:copied+copy(literals[copied:], src[next:to])], sequences
+	return append(m.literals, m.src[m.next:to]...), m.sequences
 }
 
 // commonPrefix returns the length of the common prefix. b must be at least as long as a.

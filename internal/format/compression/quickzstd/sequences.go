@@ -1,7 +1,6 @@
 package quickzstd
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
 )
@@ -77,10 +76,22 @@ func (w *sequenceWriter) appendSequences(dst []byte, sequences []sequence) []byt
 // appendStream goes from the last sequence to the first, since a decoder reads the bits backwards.
 func (w *sequenceWriter) appendStream(dst []byte, sequences []sequence) []byte {
 	const mostBytes = 11 // of a sequence
-	out, all := newBitWriter(dst, mostBytes*len(sequences)+8), w.symbols[:len(sequences)]
-	last := all[len(all)-1]
-	literals, offset := w.literalsTable.start(last.literals), w.offsetTable.start(last.offset)
-	match := w.matchTable.start(last.match)
+	out, last := newBitWriter(dst, mostBytes*len(sequences)+8), w.symbols[len(sequences)-1]
+	s := states{
+		literals: w.literalsTable.start(last.literals), offset: w.offsetTable.start(last.offset),
+		match: w.matchTable.start(last.match),
+	}
+	w.putAll(&out, &s, sequences)
+	out = out.put(s.match, w.matchTable.log).put(s.offset, w.offsetTable.log).put(s.literals, w.literalsTable.log)
+	return out.put(1, 1).end()
+}
+
+// states are those of the three tables.
+type states struct{ literals, offset, match uint32 }
+
+// putAllPlain writes at least one sequence, and leaves the states that a decoder begins with.
+func (w *sequenceWriter) putAllPlain(to *bitWriter, st *states, sequences []sequence) {
+	out, all, literals, offset, match := *to, w.symbols[:len(sequences)], st.literals, st.offset, st.match
 	for i := len(sequences) - 1; ; {
 		s, symbols := &sequences[i], all[i]
 		out = out.put(s.literals, literalsCode.extra[symbols.literals%maxSymbols])
@@ -95,41 +106,5 @@ func (w *sequenceWriter) appendStream(dst []byte, sequences []sequence) []byte {
 		out = out.put(offset, offsetBits).put(match, matchBits).put(literals, literalsBits).flush()
 		literals, offset, match = nextLiterals, nextOffset, nextMatch
 	}
-	out = out.put(match, w.matchTable.log).put(offset, w.offsetTable.log).put(literals, w.literalsTable.log)
-	return out.put(1, 1).end()
-}
-
-// A bitWriter is a value, so that it stays in registers. It holds 56 bits between flushes.
-type bitWriter struct {
-	buffer  *[]byte
-	at      int
-	pending uint64
-	count   uint8
-}
-
-func newBitWriter(dst []byte, most int) bitWriter {
-	return bitWriter{buffer: new(slices.Grow(dst, most+8)[:len(dst)+most+8]), at: len(dst)}
-}
-
-var lowBits = func() (masks [256]uint32) {
-	for width := range 32 {
-		masks[width] = 1<<width - 1
-	}
-	return masks
-}()
-
-// put adds the low bits of a value.
-func (w bitWriter) put(value uint32, width uint8) bitWriter {
-	return bitWriter{w.buffer, w.at, w.pending | uint64(value&lowBits[width])<<(w.count&63), w.count + width}
-}
-
-func (w bitWriter) flush() bitWriter {
-	binary.LittleEndian.PutUint64((*w.buffer)[w.at:w.at+8:w.at+8], w.pending)
-	return bitWriter{w.buffer, w.at + int(w.count/8), w.pending >> (w.count & 56), w.count & 7}
-}
-
-// end pads the last byte.
-func (w bitWriter) end() []byte {
-	w = w.flush()
-	return (*w.buffer)[:w.at+int(min(w.count, 1))]
+	*to, *st = out, states{literals, offset, match}
 }
