@@ -42,7 +42,9 @@ type Config struct {
 	// Stderr receives what workers print.
 	Stderr io.Writer
 	Store  store.Store
-	Watch  plan.Watch
+	// Watch and Skim are those of reads.Options.
+	Watch plan.Watch
+	Skim  bool
 }
 
 type node struct {
@@ -80,7 +82,8 @@ func supervise(ctx context.Context, coordinator mrpb.CoordinatorClient, config C
 
 	n := &node{config: config, over: over, kills: map[int64]context.CancelFunc{}}
 	if config.Watch != plan.WatchNothing && config.Workers > 0 {
-		if n.watcher, err = reads.NewWatcher(config.Watch, config.Workers, config.JoinFile); err != nil {
+		options := reads.Options{Watch: config.Watch, Workers: config.Workers, JoinFile: config.JoinFile, Skim: config.Skim}
+		if n.watcher, err = reads.NewWatcher(options); err != nil {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, n.watcher.Close()) }()

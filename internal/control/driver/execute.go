@@ -86,7 +86,7 @@ func (r *run) execute(ctx context.Context, kept []plan.Kept) (outcome coordinato
 		}
 	}
 	config := node.Config{Socket: socket, Build: build, Args: r.host.Args, Stderr: r.host.Stderr, Store: r.host.Store}
-	config.Watch = r.watchOf(r.outline)
+	config.Watch, config.Skim = r.watchOf(r.outline), !r.Update && r.nodes == nil
 	if r.nodes != nil {
 		run.RemoteAccess, err = r.nodes.admit(&r.record, slices.Concat(r.inputs.files...), r.id, config.Watch)
 		if err != nil {

@@ -58,7 +58,7 @@ func (r *recorder) pastOwnLink(a watch.Access, name string) string {
 		if !filepath.IsAbs(target) {
 			target = filepath.Dir(path) + "/" + target
 		}
-		return r.rules.name(clean(target+name[len(link):]), false)
+		return r.rules.name(r.clean(target+name[len(link):]), false)
 	}
 	return name
 }

@@ -25,6 +25,8 @@ import (
 // A Machine says how things are here now. It reads each version of a file once. It is safe from any goroutine.
 type Machine struct {
 	rules rules
+	// skims is true if it reads only the start of a large installed library. See Options.Skim.
+	skims bool
 
 	mu    sync.Mutex
 	files map[version]func() contents
@@ -69,6 +71,10 @@ func (m *Machine) Again(was *plan.Read) *plan.Read {
 	info := stat(m.rules.absolute(was.Path))
 	if info != nil && store.Stamp(info) == was.Stamp {
 		return was
+	} else if info != nil && was.Kind == plan.Contents {
+		if digest, ok := skim(was.Path, m.rules.absolute(was.Path), info); ok && digest == was.Digest {
+			return was
+		}
 	}
 	now, _ := m.describe(was.Kind, was.Path, info)
 	return now
@@ -128,7 +134,14 @@ func (m *Machine) contentsOf(name, path string, info fs.FileInfo) contents {
 		if len(m.files) == plan.MaxTaskReads {
 			clear(m.files)
 		}
-		once = sync.OnceValue(func() contents { return examine(name, path, info) })
+		once = sync.OnceValue(func() contents {
+			if m.skims {
+				if digest, ok := skim(name, path, info); ok {
+					return contents{digest: digest}
+				}
+			}
+			return examine(name, path, info)
+		})
 		m.files[v] = once
 	}
 	m.mu.Unlock()
@@ -172,6 +185,23 @@ func examine(name, path string, info fs.FileInfo) contents {
 		}
 	}
 	return found
+}
+
+// skim makes a digest of a large installed library from its size, its time and its start, which usually has the
+// linker's digest of the rest. It returns false for any other file.
+func skim(name, path string, info fs.FileInfo) (digest uint64, ok bool) {
+	if info.Size() <= smallFile || !info.Mode().IsRegular() || isUsers(name) {
+		return 0, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, false
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	start := make([]byte, 4<<10)
+	_, err = io.ReadFull(file, start)
+	digest = digestOf(fmt.Sprint(info.Size(), store.Version(info)), string(start))
+	return digest, err == nil && bytes.HasPrefix(start, []byte(elfMagic))
 }
 
 // isUsers is true of a path that belongs to no installed package or runtime.

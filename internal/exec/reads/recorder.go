@@ -27,6 +27,8 @@ type recorder struct {
 	// installed has what was found of installed files, which every process uses by the dozen. They are not looked at
 	// again. Should one change, the job finds at its end that the tasks had the older version, and replaces the worker.
 	installed map[use]*plan.Read
+	// libraryFolders has where the dots lead in such files' paths, as in the folders that a library's loader searches.
+	libraryFolders map[string]string
 }
 
 // notes are what has been seen of the processes that are running now.
@@ -76,7 +78,7 @@ func (r *recorder) Trouble(kind watch.Trouble, cause string) {
 func (r *recorder) Access(a watch.Access) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	path := clean(a.Path)
+	path := r.clean(a.Path)
 	if a.Action != watch.List {
 		r.searches.follow(a, path)
 	}
@@ -124,13 +126,22 @@ func (r *recorder) Access(a watch.Access) {
 }
 
 // clean is filepath.Clean, but it resolves the links before a "..", as the kernel does.
-func clean(path string) string {
-	if at := strings.LastIndex(path+"/", "/../"); at >= 0 {
-		if folder, err := filepath.EvalSymlinks(path[:at+len("/..")]); err == nil {
-			path = folder + path[at+len("/.."):]
+func (r *recorder) clean(path string) string {
+	at := strings.LastIndex(path+"/", "/../")
+	if at < 0 {
+		return filepath.Clean(path)
+	}
+	dotted, rest := path[:at+len("/..")], path[at+len("/.."):]
+	folder, known := r.libraryFolders[dotted]
+	if !known {
+		var err error
+		if folder, err = filepath.EvalSymlinks(dotted); err != nil {
+			return filepath.Clean(path)
+		} else if IsInstalled(folder) || isRuntime(path) {
+			r.libraryFolders[dotted] = folder
 		}
 	}
-	return filepath.Clean(path)
+	return filepath.Clean(folder + rest)
 }
 
 func last(list []string) string { return list[len(list)-1] }
@@ -178,8 +189,8 @@ func (r *recorder) read(a watch.Access, name string) *plan.Read {
 		r.noteUse(a, read, info)
 	}
 	r.uses |= contents.uses
-	r.add(read)
-	if info != nil && info.IsDir() {
+	isNew := !r.has[read.Key()]
+	if r.add(read); isNew && info != nil && info.IsDir() {
 		r.noteLinks(filepath.Dir(name))
 	}
 	if read.Code && opens(a) && r.writes[name] == nil {

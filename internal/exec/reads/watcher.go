@@ -69,14 +69,26 @@ type Watcher struct {
 	serving, listening sync.WaitGroup
 }
 
-// NewWatcher takes the current folder for the job's. The workers' reads of the join file do not count.
-func NewWatcher(which plan.Watch, workers int, joinFile string) (*Watcher, error) {
+// Options describe a Watcher.
+type Options struct {
+	Watch   plan.Watch
+	Workers int
+	// JoinFile is set if the job has other machines. The workers' reads of it do not count.
+	JoinFile string
+	// Skim spares reading all of each large library, of which a task may load gigabytes and use little. Such a library
+	// then counts as changed if it is installed anew, or has another time on another machine.
+	Skim bool
+}
+
+// NewWatcher takes the current folder for the job's.
+func NewWatcher(o Options) (*Watcher, error) {
 	machine, err := NewMachine()
 	program, programErr := os.Executable()
 	if err := errors.Join(err, programErr); err != nil {
 		return nil, err
 	}
-	machine.rules.ignore(joinFile)
+	machine.rules.ignore(o.JoinFile)
+	machine.skims = o.Skim
 	var logs []fs.FileInfo
 	for _, file := range []*os.File{os.Stdout, os.Stderr} {
 		if info, err := file.Stat(); err == nil { // else it is closed
@@ -84,9 +96,9 @@ func NewWatcher(which plan.Watch, workers int, joinFile string) (*Watcher, error
 		}
 	}
 	// Each listener needs a processor of its own.
-	processors := runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + workers)
+	processors := runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + o.Workers)
 	return &Watcher{
-		watch: which, machine: machine, environment: environment(), program: program, logs: logs,
+		watch: o.Watch, machine: machine, environment: environment(), program: program, logs: logs,
 		previousFolder: os.Getenv("OLDPWD"), restore: func() { runtime.GOMAXPROCS(processors) },
 	}, nil
 }
@@ -102,7 +114,7 @@ func (w *Watcher) Start(worker *exec.Cmd) error {
 		return errors.Join(err, socket.Close())
 	}
 	r := &recorder{Watcher: w, worker: worker.Process.Pid, rules: w.machine.rules, notes: newNotes()}
-	r.installed = map[use]*plan.Read{}
+	r.installed, r.libraryFolders = map[use]*plan.Read{}, map[string]string{}
 	w.serve(&w.serving, func() error { return errors.Join(w.serveWorker(socket, r), socket.Close()) })
 	return nil
 }

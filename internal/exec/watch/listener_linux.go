@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -78,7 +79,7 @@ func (l *Listener) Serve(o Observer) (err error) {
 
 // await is poll, for calls that come in bursts.
 func await(waits []unix.PollFd) error {
-	if ready, err := process.PollBriefly(waits); ready || err != nil {
+	if ready, err := process.PollBriefly(waits, 100*time.Millisecond); ready || err != nil {
 		return err
 	}
 	_, err := unix.Poll(waits, -1)
