@@ -62,11 +62,18 @@ func onTables(name, about string, data *dataset.Set, digest digester, times floa
 	return benchCase{name: name, about: about, data: data, digest: digest, contenders: both}
 }
 
-func (w *workspace) writeEmbeddings(ctx context.Context, dir string) error {
+func (w *workspace) writeWithPyarrow(ctx context.Context, set *dataset.Set, dir string) error {
 	if err := w.prepare(ctx, []tool{arrowLibrary}); err != nil {
 		return err
 	}
-	command := append(w.commandOf(w.conda("pyarrow", "bin/python"), tableJobs), "prepare", dir)
+	command := append(w.commandOf(w.conda("pyarrow", "bin/python"), tableJobs), set.Name, dir)
+	if set == dataset.ParquetDocuments {
+		in, err := w.input(ctx, dataset.Documents)
+		if err != nil {
+			return err
+		}
+		command = append(command, in.files...)
+	}
 	_, err := firstLine(ctx, command[0], command[1:]...)
 	return err
 }

@@ -1,6 +1,7 @@
-"""The Python cases on tables: python_tables.py --job NAME INPUT, or pool NAME FOLDER OUT, or prepare FOLDER.
+"""The Python cases on tables: python_tables.py --job NAME INPUT, or pool NAME FOLDER OUT.
 
-The pool is the peer: it is hand-written, has the same functions, and has no fault tolerance. prepare writes embeddings.
+The pool is the peer: it is hand-written, has the same functions, and has no fault tolerance. To write the inputs, run
+it with embeddings FOLDER, or with documents FOLDER JSONL...
 """
 
 import json
@@ -12,7 +13,7 @@ from typing import Any
 
 import quern
 
-BATCH_ROWS = 4096
+BATCH_ROWS, GROUP_ROWS = 4096, 10_000
 
 
 def is_long(document: dict[str, Any]) -> bool:
@@ -65,19 +66,28 @@ def pool(job: str, folder: str, out: str) -> None:
         )
 
 
-def prepare(folder: str, files: int = 8, rows: int = 25_000, width: int = 384) -> None:
+def write_documents(folder: str, *sources: str) -> None:
+    reader, parquet = map(import_module, ("pyarrow.json", "pyarrow.parquet"))
+    for source in sources:
+        target = Path(folder, Path(source).stem + ".parquet")
+        parquet.write_table(reader.read_json(source), target, row_group_size=GROUP_ROWS, compression="zstd")
+
+
+def write_embeddings(folder: str, files: int = 8, rows: int = 25_000, width: int = 384) -> None:
     np, pa, parquet = map(import_module, ("numpy", "pyarrow", "pyarrow.parquet"))
     for n in range(files):
         values = np.random.default_rng(n).standard_normal(rows * width, dtype=np.float32)
         table = pa.table({"id": np.arange(rows) + n * rows, "vector": pa.FixedSizeListArray.from_arrays(values, width)})
-        parquet.write_table(table, Path(folder, f"part-{n}.parquet"), row_group_size=10_000)
+        parquet.write_table(table, Path(folder, f"part-{n}.parquet"), row_group_size=GROUP_ROWS)
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "pool":
         pool(*sys.argv[2:])
-    elif sys.argv[1] == "prepare":
-        prepare(sys.argv[2])
+    elif sys.argv[1] == "documents":
+        write_documents(*sys.argv[2:])
+    elif sys.argv[1] == "embeddings":
+        write_embeddings(sys.argv[2])
     else:
         import argparse
 

@@ -75,8 +75,8 @@ func (w *workspace) input(ctx context.Context, set *dataset.Set) (_ input, err e
 	switch {
 	case set.ParquetOf != nil:
 		dir, err = dataset.Keep(cache, set.Name, func(dir string) error { return w.writeParquet(ctx, set.ParquetOf, dir) })
-	case set == dataset.Embeddings:
-		dir, err = dataset.Keep(cache, set.Name, func(dir string) error { return w.writeEmbeddings(ctx, dir) })
+	case set == dataset.Embeddings || set == dataset.ParquetDocuments:
+		dir, err = dataset.Keep(cache, set.Name, func(dir string) error { return w.writeWithPyarrow(ctx, set, dir) })
 	default:
 		dir, err = set.Ensure(ctx, cache)
 	}

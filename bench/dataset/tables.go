@@ -18,9 +18,9 @@ var (
 
 	// Documents is 1 GB of JSON Lines with long texts, of which a sixth repeat.
 	Documents = table{rows: 400_000, row: document}.named("docs")
-	// ParquetDocuments has the same.
-	ParquetDocuments = Documents.asParquet()
-	// Embeddings is 200,000 vectors of 384 floats in Parquet, which the caller is to make, with [Keep].
+	// ParquetDocuments has the same. The caller is to write it with pyarrow, and [Keep].
+	ParquetDocuments = &Set{Name: "documents"}
+	// Embeddings is 200,000 vectors of 384 floats in Parquet, which is made in the same way.
 	Embeddings = &Set{Name: "embeddings"}
 	// Orders is 0.8 GB of CSV, with commas, quotes and newlines in quoted fields.
 	Orders = table{header: orderColumns, rows: 10_000_000, users: 2_000_000, row: order}.named("orders")

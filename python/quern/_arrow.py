@@ -28,8 +28,14 @@ def read_batch(stream: bytes) -> Any:
     return import_module("pyarrow").ipc.open_stream(stream).read_next_batch()
 
 
-def write_batches(made: Any) -> Iterator[tuple[int, bytes, bytes]]:
-    """Encodes a batch, a table or a dict of arrays. It yields streams of one batch: its rows, its schema and itself."""
+class Parts(list[bytes]):
+    """A file that keeps what pyarrow writes to it as it is, so that no column is copied."""
+
+    closed, write = False, list.append
+
+
+def write_batches(made: Any) -> Iterator[tuple[int, Parts]]:
+    """Encodes a batch, a table or a dict of arrays. It yields streams of one batch, each with its number of rows."""
     pa = import_module("pyarrow")
     table = pa.table(
         {name: as_array(pa, values) for name, values in made.items()} if isinstance(made, Mapping) else made
@@ -39,7 +45,9 @@ def write_batches(made: Any) -> Iterator[tuple[int, bytes, bytes]]:
     rows = max(1, table.num_rows * FRAME_BYTES // max(table.nbytes, FRAME_BYTES))
     # A table without rows has no batches, but the engine still needs its columns.
     for batch in table.to_batches(rows) or [pa.RecordBatch.from_pylist([], table.schema)]:
-        yield batch.num_rows, batch.schema.serialize(), batch.serialize()
+        with pa.ipc.new_stream(stream := Parts(), batch.schema) as writer:
+            writer.write_batch(batch)
+        yield batch.num_rows, stream
 
 
 def as_array(pa: Any, values: Any) -> Any:

@@ -106,7 +106,7 @@ class Objects(Lines):
                 unchanged.append(task.place)
             elif (type(record) is not dict and is_batch(record)) or (self.batched and is_columns(record)):
                 self.flush()
-                for rows, *stream in write_batches(record):
+                for rows, stream in write_batches(record):
                     self.send(b"a", rows, *stream)
             else:
                 if unchanged:

@@ -27,7 +27,7 @@ class Table(Sink):
         for record in records:
             if (type(record) is not dict and is_batch(record)) or (batched and is_columns(record)):
                 self.flush()
-                for rows, *stream in write_batches(record):
+                for rows, stream in write_batches(record):
                     self.send(b"a", rows, *stream)
                 continue
             self.rows.append(copier.copy(record if type(record) is dict else as_row(record)))

@@ -76,16 +76,22 @@ const (
 // they never both wait to write.
 type channel struct {
 	in, out *os.File
-	shared  *os.File // nil if there is none
+	shared  *sharedFile // nil if there is none
 	reader  *bufio.Reader
 	writer  *bufio.Writer
 	buffer  []byte
 }
 
+// A sharedFile is in memory, and both sides map it.
+type sharedFile struct {
+	file  *os.File
+	bytes []byte
+}
+
 // errGone says that the interpreter has closed its end of the channel, usually by exiting.
 var errGone = errors.New("the interpreter has gone")
 
-func newChannel(in, out, shared *os.File) *channel {
+func newChannel(in, out *os.File, shared *sharedFile) *channel {
 	reader, writer := bufio.NewReaderSize(in, 64<<10), bufio.NewWriterSize(out, 32<<10)
 	return &channel{in: in, out: out, shared: shared, reader: reader, writer: writer}
 }
@@ -96,17 +102,15 @@ func (c *channel) send(k kind, parts ...[]byte) error {
 		size += len(part)
 	}
 	length := uint32(size)
-	isLarge := leastShared <= size && size <= mostShared
-	if isLarge && c.shared != nil && c.write(io.NewOffsetWriter(c.shared, 0), nil, parts) == nil { // else the pipe
+	if c.shared != nil && leastShared <= size && size <= mostShared {
+		free := c.shared.bytes
+		for _, part := range parts {
+			free = free[copy(free, part):]
+		}
 		length, parts = length|inSharedFile, [][]byte{make([]byte, 4)}
 	}
-	return c.write(c.out, binary.LittleEndian.AppendUint32([]byte{byte(k)}, length), parts)
-}
-
-// write joins the header and any small parts, since each write to the pipe may wake the script.
-func (c *channel) write(to io.Writer, header []byte, parts [][]byte) error {
-	c.writer.Reset(to)
-	_, err := c.writer.Write(header)
+	// The writer joins the header and any small parts, since each write to the pipe may wake the script.
+	_, err := c.writer.Write(binary.LittleEndian.AppendUint32([]byte{byte(k)}, length))
 	for _, part := range parts {
 		if err == nil {
 			_, err = c.writer.Write(part)
@@ -126,7 +130,7 @@ func sendJSON[T any](c *channel, k kind, message T) error {
 	return c.send(k, encoded)
 }
 
-// receive returns the next frame. Its payload is valid until the next call.
+// receive returns the next frame. Its payload is valid until the next call of receive or send.
 func (c *channel) receive() (kind, []byte, error) {
 	if c.reader.Buffered() == 0 {
 		process.AwaitBriefly(c.in)
@@ -135,24 +139,32 @@ func (c *channel) receive() (kind, []byte, error) {
 	if _, err := io.ReadFull(c.reader, header[:]); err != nil {
 		return 0, nil, fmt.Errorf("%w: %w", errGone, err)
 	}
-	length, from := binary.LittleEndian.Uint32(header[1:]), io.Reader(c.reader)
-	if c.shared != nil && length&inSharedFile != 0 {
-		var offset uint32
-		if err := binary.Read(c.reader, binary.LittleEndian, &offset); err != nil {
-			return 0, nil, fmt.Errorf("%w: %w", errGone, err)
-		}
-		length &^= inSharedFile
-		from = io.NewSectionReader(c.shared, int64(offset), int64(length))
+	size := int(binary.LittleEndian.Uint32(header[1:]))
+	if c.shared != nil && size&inSharedFile != 0 {
+		payload, err := c.findShared(size &^ inSharedFile)
+		return kind(header[0]), payload, err
 	}
-	size := int(length)
 	if size > maxFrame {
 		return 0, nil, fmt.Errorf("the script sent %d bytes at once; a record may have 1 GiB", size)
 	}
 	c.buffer = large.Grow(c.buffer[:0], size)[:size]
-	if _, err := io.ReadFull(from, c.buffer); err != nil {
+	if _, err := io.ReadFull(c.reader, c.buffer); err != nil {
 		return 0, nil, fmt.Errorf("%w: %w", errGone, err)
 	}
 	return kind(header[0]), c.buffer, nil
+}
+
+// findShared reads the offset of a payload in the shared file, and returns the payload.
+func (c *channel) findShared(size int) ([]byte, error) {
+	var offset uint32
+	if err := binary.Read(c.reader, binary.LittleEndian, &offset); err != nil {
+		return nil, fmt.Errorf("%w: %w", errGone, err)
+	}
+	end := int(offset) + size
+	if end > len(c.shared.bytes) {
+		return nil, errors.New("the script sent a frame that lies outside the shared file")
+	}
+	return c.shared.bytes[offset:end:end], nil
 }
 
 // receiveJSON decodes the next frame, which must be of the wanted kind. If the script reports an exception instead, the
@@ -175,13 +187,7 @@ func receiveJSON[T any](c *channel, want kind) (message T, err error) {
 
 func unexpected(k kind) error { return fmt.Errorf("the script sent a frame %q out of turn", byte(k)) }
 
-func (c *channel) close() error {
-	err := errors.Join(c.in.Close(), c.out.Close())
-	if c.shared != nil {
-		err = errors.Join(err, c.shared.Close())
-	}
-	return err
-}
+func (c *channel) close() error { return errors.Join(c.in.Close(), c.out.Close()) }
 
 // sizeOf returns the u32 that goes before a buffer inside a frame.
 func sizeOf(buffer []byte) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(len(buffer))) }

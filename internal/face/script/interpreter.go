@@ -101,12 +101,12 @@ func startInterpreter(program string, args []string) (p *interpreter, err error)
 	if err != nil {
 		return nil, errors.Join(err, in.Close(), theirOut.Close(), theirIn.Close(), out.Close())
 	}
-	p = &interpreter{channel: newChannel(in, out, newSharedFile()), exited: make(chan struct{}), printed: printed}
+	p = &interpreter{channel: newChannel(in, out, openSharedFile()), exited: make(chan struct{}), printed: printed}
 	cmd := exec.Command(program, args...)
 	cmd.ExtraFiles = []*os.File{theirIn, theirOut}
 	descriptors := "3,4"
 	if p.shared != nil {
-		cmd.ExtraFiles, descriptors = append(cmd.ExtraFiles, p.shared), "3,4,5"
+		cmd.ExtraFiles, descriptors = append(cmd.ExtraFiles, p.shared.file), "3,4,5"
 	}
 	cmd.Env = slices.Concat([]string{briefSpin}, os.Environ(), []string{channelVariable + "=" + descriptors, sameHashes})
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, theirMessages, theirMessages

@@ -2,7 +2,5 @@
 
 package script
 
-import "os"
-
-// newSharedFile returns nil, since only Linux has files in memory.
-func newSharedFile() *os.File { return nil }
+// openSharedFile returns nil, since only Linux has files in memory.
+func openSharedFile() *sharedFile { return nil }
