@@ -32,7 +32,7 @@ BATCH_BYTES, RECORD_BYTES = 256 << 10, 32
 TOTALS_BYTES, TOTAL_BYTES = 40 << 20, 128
 TOTALS_PER_FRAME = 1 << 14
 # Integers passes on frames of so many pairs, if their keys are shorter than LONG_KEY.
-PASSED_PER_FRAME, LONG_KEY = 1 << 13, 256
+PASSED_PER_FRAME, LONG_KEY = 1 << 11, 256
 
 
 class Send(Protocol):

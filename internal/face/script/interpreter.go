@@ -119,7 +119,7 @@ func startInterpreter(program string, args []string) (p *interpreter, err error)
 	if err = errors.Join(err, theirIn.Close(), theirOut.Close(), theirMessages.Close()); err != nil {
 		return nil, errors.Join(err, p.close(), printed.close())
 	}
-	p.stop = sync.OnceValue(func() error { return errors.Join(p.close(), p.reaper.End(), printed.close()) })
+	p.stop = sync.OnceValue(p.end)
 	go func() {
 		_ = process.Wait(cmd) // cmd.ProcessState says more than this error
 		p.state = cmd.ProcessState
@@ -128,6 +128,17 @@ func startInterpreter(program string, args []string) (p *interpreter, err error)
 		_ = p.in.SetReadDeadline(time.Now().Add(time.Second))
 	}()
 	return p, nil
+}
+
+// end gives the interpreter a moment to exit by itself, which spares the reaper a search or two.
+func (p *interpreter) end() error {
+	const moment = 10 * time.Millisecond
+	err := p.close()
+	select {
+	case <-p.exited:
+	case <-time.After(moment):
+	}
+	return errors.Join(err, p.reaper.End(), p.printed.close())
 }
 
 // addPrinted adds to a task's failure what the interpreter has printed since the previous task ended.
