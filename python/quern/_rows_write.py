@@ -38,6 +38,7 @@ KINDS: dict[type, str] = {
     dict: "struct",
 }
 SCALARS = frozenset(KINDS) - {list, dict}
+FIXED_SIZE = SCALARS - {str, bytes}
 NUMPY_KINDS = {"i": "int", "u": "int", "f": "float"}
 NUMBER_TYPES = (
     "int8",
@@ -75,9 +76,7 @@ class Copier:
 
     def copy(self, value: Any) -> Any:
         if isinstance(value, dict):
-            if {str}.issuperset(map(type, value)) and self.are_scalars(value.values()):
-                return dict(value)
-            return {as_name(key): self.copy(inner) for key, inner in value.items()}
+            return self.copy_dict(value)
         if isinstance(value, (list, tuple)):
             return list(value) if self.are_scalars(value) else [self.copy(inner) for inner in value]
         if isinstance(value, (bytearray, memoryview)):
@@ -89,6 +88,18 @@ class Copier:
         if numpy and (type(value) is numpy.ndarray or isinstance(value, numpy.generic)):
             return self.copy_numpy(value)
         return self.copy(json_fallback(value))
+
+    def copy_dict(self, value: dict[Any, Any]) -> dict[str, Any]:
+        copy, size = {}, VALUE_BYTES * len(value)
+        for key, inner in value.items():
+            kind = type(inner)
+            if kind is str:
+                size += len(inner)
+            elif kind not in FIXED_SIZE:
+                inner = self.copy(inner)
+            copy[key if type(key) is str else as_name(key)] = inner
+        self.size += size
+        return copy
 
     def copy_numpy(self, value: Any) -> Any:
         dtype = value.dtype
@@ -113,8 +124,8 @@ def from_numpy_time(value: Any) -> object:
     return with_nanos(from_units("timestamp" if value.dtype.kind == "M" else "duration", "", [micros])[0], nanos)
 
 
-def write_rows(rows: list[dict[str, Any]], typed: bool) -> bytes:
-    """Encodes the rows that a Copier has made. Unless typed is true, values are sent as JSON spells them."""
+def write_rows(rows: list[dict[str, Any]], typed: bool) -> list[bytes]:
+    """Encodes the rows that a Copier has made, in parts. Unless typed is true, values are as JSON spells them."""
     frame, headings = Frame(), []
     for name in dict.fromkeys(chain.from_iterable(rows)):
         values = [row.get(name) for row in rows]
@@ -122,7 +133,7 @@ def write_rows(rows: list[dict[str, Any]], typed: bool) -> bytes:
         as_it_is = typed or set(map(type, values)) <= {str, type(None)}
         headings.append({"name": name, **(frame.column(values) if as_it_is else frame.json(values))})
     buffers = [json.dumps({"rows": len(rows), "columns": headings}).encode(), *frame.buffers]
-    return b"".join(chain.from_iterable((U32.pack(len(buffer)), buffer) for buffer in buffers))
+    return [part for buffer in buffers for part in (U32.pack(len(buffer)), buffer)]
 
 
 def group_of(value: Any) -> Hashable:

@@ -38,7 +38,7 @@ class Table(Sink):
         rows, self.rows, self.copier.size = self.rows, [], 0
         if rows:
             self.task.as_batch(
-                lambda: self.send(b"t", len(rows), write_rows(rows, self.output.format == "parquet")),
+                lambda: self.send(b"t", len(rows), *write_rows(rows, self.output.format == "parquet")),
                 several=not self.task.sweep,
             )
 
