@@ -290,10 +290,33 @@ var computed = []dependency{
 		},
 		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
 	},
-	loadedByName("a string", "pkg.load('quick://host'.partition(':')[0])", "", ""),
-	loadedByName("the command", "pkg.load(sys.argv[1])", " quick", ""),
-	loadedByName("settings", "pkg.load(open('settings').read().split()[1])", "", "echo engine: quick > settings"),
-	loadedByName("a variable", "pkg.load(os.environ['ENGINE'])", "", "echo export ENGINE=quick > profile"),
+	{
+		name: "package that the input names", mapper: "v/bin/python3 m.py", blamed: "quick.py is new", files: loadsByInput,
+		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
+	},
+	{
+		name: "package that an interpreter misses without telling", mapper: "v/bin/python3 -I m.py", blamed: "quick.py is new",
+		files: loadsByInput, setUp: installPkg, unrelated: "mkdir days; touch days/a.csv",
+		change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
+	},
+	{
+		name: "package that a child interpreter misses", mapper: "v/bin/python3 m.py", blamed: "quick.py is new",
+		files: map[string]string{
+			"m.py":   "import subprocess, sys\nsubprocess.run([sys.executable, '-m', 'pkg'])\n",
+			"pkg.py": "if name := input().replace('line', 'QUICK').lower():\n" + tryImport,
+		},
+		setUp: installPkg, unrelated: ":", change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
+	},
+	{
+		name: "version of a package that the input names", mapper: "v/bin/python3 m.py", blamed: "Qui_ck-1.dist-info is new",
+		files: map[string]string{
+			"m.py": "import pkg\n",
+			"pkg.py": "from importlib.metadata import version\ntry: print(version(input().replace('line', 'QUI-CK')))\n" +
+				"except ImportError: print('old')\n",
+		},
+		setUp:  installPkg,
+		change: `cd v/lib/*/site-packages; mkdir Qui_ck-1.dist-info; echo 'Version: new' > Qui_ck-1.dist-info/METADATA`,
+	},
 	{
 		name: "namespace package that is named in a string", mapper: "v/bin/python3 m.py", blamed: "acme is new",
 		files: map[string]string{
@@ -379,17 +402,31 @@ const sayOld, printOld = "#!/bin/sh\necho old\n", "print('old')\n"
 
 const installPkg = "python3 -m venv --without-pip v; mv pkg* v/lib/*/site-packages"
 
-// loadedByName has an installed package try a module whose name the user gives it.
-func loadedByName(where, call, args, setUp string) dependency {
-	return dependency{
-		name: "package that is named in " + where, mapper: "v/bin/python3 m.py" + args, blamed: "quick.py is new",
-		files: map[string]string{"m.py": "import os, sys, pkg\n" + call + "\n", "pkg.py": "def load(name):\n" + tryImport},
-		setUp: installPkg + "; " + setUp, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
-	}
+// loadsByInput has an installed package try the module quick, whose name is in no file.
+var loadsByInput = map[string]string{
+	"m.py": "import pkg\npkg.load(input().replace('line', 'QUICK').lower())\n", "pkg.py": "def load(name):\n" + tryImport,
 }
 
 // tryImport is the body of a block in which name is set.
 const tryImport = "    try: __import__(name)\n    except ImportError: print('old')\n"
+
+func TestPythonFindsItsPathAsItWouldUnwatched(t *testing.T) {
+	t.Parallel()
+	doctest.Need(t, "bash", "python3")
+	f := newFolder(t)
+	f.write("m.py", "import os, sys\nprint(os.environ.get('PYTHONPATH'), sys.path, getattr(sys, 'word', ''), "+
+		"sys.modules.get('sitecustomize'))\n")
+	f.write("lib/sitecustomize.py", "import sys\nsys.word = 'customized'\n")
+	for _, setting := range []string{"unset PYTHONPATH", "export PYTHONPATH=other::lib"} {
+		for _, mapper := range []string{"python3 m.py", "echo ${PYTHONPATH:-none}; python3 m.py"} {
+			got := f.sh(setting+`; echo line | quern run -q --map "$1" -`, mapper)
+			want := f.sh(setting + "; " + mapper)
+			if got != want || strings.Contains(setting, "lib") != strings.Contains(got, "customized") {
+				t.Errorf("after %s, %s printed\n%s and not\n%s", setting, mapper, got, want)
+			}
+		}
+	}
+}
 
 func TestNoStaleWorkIsKept(t *testing.T) {
 	t.Parallel()

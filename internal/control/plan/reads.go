@@ -45,10 +45,13 @@ const (
 	Made    // anything that it created, changed or removed, with the size and time that it left
 	Product // a file of an item's, known by its bytes
 	Log     // a file that an item appended to, known by its size and time
+
+	// MissedImport has no path. It has the name of a module that Python did not find, or none if that could be any.
+	MissedImport
 )
 
 // IsOutput is true of the kinds that a task wrote.
-func (k ReadKind) IsOutput() bool { return k >= Made }
+func (k ReadKind) IsOutput() bool { return k == Made || k == Product || k == Log }
 
 // IsLook is true of the kinds for a file that a task looked at, and did not open.
 func (k ReadKind) IsLook() bool { return k == Status || k == Presence }
@@ -65,7 +68,7 @@ type Read struct {
 	Digest uint64
 	// Stamp, if not 0, is what the file had while it had that digest. It spares reading the file again.
 	Stamp uint64
-	// Names are sorted. Only listings and the Environment have them. A folder's name ends in a slash, except in Modules.
+	// Names are sorted. In a listing, a folder's name ends in a slash, except in Modules.
 	Names []string
 	// Code is true of a script or a program of the user's own.
 	Code bool

@@ -56,16 +56,25 @@ type taskCode struct {
 	searched map[string]bool
 	// listedEntryPoints is true if it asked the installed packages for their plugins.
 	listedEntryPoints bool
+	// missed has the names, in lower case, that Python told of. missedAny is true if some interpreter did not tell.
+	missed    map[string]bool
+	missedAny bool
 }
 
 func (c *Checker) codeOf(reads *plan.Reads, source Source) taskCode {
-	code := taskCode{codeCache: c.code, rules: &c.rules, source: source, searched: map[string]bool{}}
+	code := taskCode{codeCache: c.code, rules: &c.rules, source: source}
+	code.searched, code.missed = map[string]bool{}, map[string]bool{}
 	for _, read := range plan.Distinct(reads) {
 		code.listedEntryPoints = code.listedEntryPoints || filepath.Base(read.Path) == entryPoints
-		if read.Kind == plan.Contents && read.Digest != 0 {
+		switch {
+		case read.Kind == plan.Contents && read.Digest != 0:
 			code.files = append(code.files, read)
-		} else if read.Kind == plan.Modules || read.Kind == plan.Search {
+		case read.Kind == plan.Modules || read.Kind == plan.Search:
 			code.searched[read.Path] = true
+		case read.Kind == plan.MissedImport && len(read.Names) > 0:
+			code.missed[read.Names[0]] = true
+		case read.Kind == plan.MissedImport:
+			code.missedAny = true
 		}
 	}
 	return code
@@ -82,19 +91,12 @@ func (t taskCode) has(question string, test func(code []byte) bool) bool {
 }
 
 func (t taskCode) fileHas(path, question string, test func(code []byte) bool) bool {
-	return t.answer(path, question, func() bool {
-		text, err := os.ReadFile(t.rules.absolute(path))
-		return err != nil || test(text) // a file that only a node has may hold anything
-	})
-}
-
-// answer asks a question about a file only once.
-func (c codeCache) answer(path, question string, find func() bool) bool {
 	key := [2]string{path, question}
-	if _, known := c.answers[key]; !known {
-		c.answers[key] = find()
+	if _, known := t.answers[key]; !known {
+		text, err := os.ReadFile(t.rules.absolute(path))
+		t.answers[key] = err != nil || test(text) // a file that only a node has may hold anything
 	}
-	return c.answers[key]
+	return t.answers[key]
 }
 
 func isCompiled(code []byte) bool { return bytes.HasPrefix(code, []byte(elfMagic)) }

@@ -38,6 +38,8 @@ type thread struct {
 	relative bool
 	// listed is true once it has begun to list the path.
 	listed bool
+	// seeksMetadata is true from when it has said so, until it uses anything but the folders of Python's path.
+	seeksMetadata bool
 	// undecided, if set, is a listing whose kind depends on the thread's next call.
 	undecided *undecided
 }
@@ -69,7 +71,8 @@ func (s *searches) follow(a watch.Access, path string) {
 		delete(s.searched, a.Thread)
 	}
 	if path != t.path || t.listed {
-		*t = thread{path: path}
+		_, searched := s.times[path]
+		*t = thread{path: path, seeksMetadata: t.seeksMetadata && searched}
 	}
 	if a.Action == watch.Look && a.Flags == 0 {
 		t.looks++
@@ -88,8 +91,7 @@ func (s *searches) list(id int, path string, codeIn func(int, string) folderCode
 	}
 	t.listed = true
 	end, info := begin(), stat(path)
-	program := watch.Program(id)
-	if info == nil || !strings.HasPrefix(program, "python") && !strings.HasPrefix(program, "pypy") {
+	if info == nil || !isInterpreter(id) {
 		end(plan.Listing)
 		return
 	}
@@ -106,6 +108,8 @@ func (s *searches) list(id int, path string, codeIn func(int, string) folderCode
 	switch {
 	case installed:
 		end(plan.Modules)
+	case t.seeksMetadata:
+		end(plan.Search)
 	case code == mainScript: // Python itself puts that folder on its path
 		t.undecided = &undecided{end, plan.Modules, plan.Search, plan.Search}
 	case code == someModules:

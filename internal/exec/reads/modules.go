@@ -2,6 +2,7 @@ package reads
 
 import (
 	"bytes"
+	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
@@ -13,8 +14,9 @@ import (
 	"github.com/quern-mr/quern/internal/storage/store"
 )
 
-// An import that fails leaves no trace of its name. So this file reads the code that a task has read, to say which new
-// names in a folder could have changed the outcome of Python's searches there.
+// This file says which new names in a folder could have changed the outcome of Python's searches there. Besides the
+// names that Python has told of, it reads the task's code, which also covers listings of plugins and an interpreter
+// that told none.
 
 // mayImport is true if Python may have looked for what is now at a path.
 func (t taskCode) mayImport(path string) bool {
@@ -25,7 +27,7 @@ func (t taskCode) mayImport(path string) bool {
 		return isPackagesFolder(filepath.Dir(absolute))
 	case info != nil && !info.IsDir() && name == entry: // a file with no ending
 		return false
-	case t.listedEntryPoints && stat(filepath.Join(absolute, entryPoints)) != nil:
+	case t.missed[strings.ToLower(name)], t.listedEntryPoints && stat(filepath.Join(absolute, entryPoints)) != nil:
 		return true
 	}
 	var inTexts tried
@@ -35,8 +37,33 @@ func (t taskCode) mayImport(path string) bool {
 	imports := func(file *plan.Read) bool { return t.triedFor(file).has(name, absolute) }
 	return inTexts.has(name, absolute) || slices.ContainsFunc(t.files, imports) ||
 		t.has("import "+path, func(code []byte) bool { return !isCompiled(code) && mayComputeName(code, path) }) ||
-		t.mayPassOn(name) && holdsModules(absolute)
+		t.missedAny && slices.ContainsFunc(t.files, t.triesAnyName) && holdsModules(absolute)
 }
+
+// importsWhatDataNames matches those of Python's own modules that take the names of modules from what they read.
+var importsWhatDataNames = lazy.Regexp(`/(?:pickle|pydoc|logging/config)\.py$`)
+
+// triesAnyName is true of installed code that may look for a module whose name stands nowhere in it.
+func (t taskCode) triesAnyName(file *plan.Read) bool {
+	if strings.Contains(file.Path, "-packages/") {
+		return strings.HasSuffix(file.Path, ".so") || t.triedFor(file).takesAnyName
+	}
+	return importsWhatDataNames().MatchString(file.Path)
+}
+
+// holdsModules is false of a folder of data, which Python could import only as an empty package.
+func holdsModules(path string) (found bool) {
+	err := filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && (entry.Type()&fs.ModeSymlink != 0 || isModuleFile(entry.Name())) {
+			found = true
+			return fs.SkipAll
+		}
+		return err
+	})
+	return found || err != nil // what cannot be listed may hold anything
+}
+
+func isModuleFile(name string) bool { return moduleName(name) != "" && moduleName(name) != name }
 
 func (t taskCode) triedFor(file *plan.Read) *tried {
 	if t.tried[file.Path] == nil {
@@ -198,8 +225,8 @@ func triedFor(path string, own bool) (t tried) {
 		code, _ := os.ReadFile(path) // if it has gone, that is found as a change
 		if t.addImports(code, own); strings.Contains(path, "-packages/") && computesNames(code) {
 			t.addComputed(code, path)
+			t.takesAnyName = mayComputeName(code, "")
 		}
-		t.takesAnyName = mayComputeName(code, "")
 	}
 	return t
 }

@@ -42,6 +42,7 @@ type notes struct {
 	looks    looks
 	writes   writes
 	searches searches
+	programs newPrograms
 
 	uses                       plan.Uses
 	blind, hindrance           string
@@ -55,7 +56,9 @@ type use struct {
 }
 
 func newNotes() notes {
-	return notes{has: map[plan.ReadKey]bool{}, ran: map[string]bool{}, looks: newLooks(), writes: writes{}}
+	return notes{
+		has: map[plan.ReadKey]bool{}, ran: map[string]bool{}, looks: newLooks(), writes: writes{}, programs: newPrograms{},
+	}
 }
 
 // Trouble implements watch.Observer.
@@ -78,6 +81,9 @@ func (r *recorder) Trouble(kind watch.Trouble, cause string) {
 func (r *recorder) Access(a watch.Access) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if !r.tooMany() && r.noteNames(a) {
+		return
+	}
 	path := r.clean(a.Path)
 	if a.Action != watch.List {
 		r.searches.follow(a, path)
@@ -251,6 +257,7 @@ func (r *recorder) end(lasting bool) (f finding) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.searches.settle()
+	r.settleNames()
 	r.settleWrites()
 	f = finding{Uses: r.uses, Hindrance: r.hindrance, RingRefused: r.ringRefused, Interrupted: r.interrupted}
 	f.Blind, f.Spoiled, f.Continues = r.blind, r.interrupted && lasting, r.reported > 0

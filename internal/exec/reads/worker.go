@@ -106,25 +106,29 @@ func Watched() bool {
 }
 
 // Start starts a process with the user's code, which ends with the attempt.
-func Start(cmd *exec.Cmd) error {
+func Start(cmd *exec.Cmd) error { return start(cmd, runsPython(cmd)) }
+
+func start(cmd *exec.Cmd, isPython bool) error {
 	c, err := thisWorker()
 	switch {
 	case err != nil:
 		return fmt.Errorf("watch what is read: %w", err)
 	case c == nil || c.paused:
 		return cmd.Start()
+	case isPython:
+		askForNames(cmd)
 	}
 	c.started = true
 	c.onFiltered(func() { err = cmd.Start() })
 	return err
 }
 
-// StartLasting starts a process with the user's code, which serves many attempts.
+// StartLasting starts an interpreter, which serves many attempts.
 func StartLasting(cmd *exec.Cmd) error {
 	if c, _ := thisWorker(); c != nil { // Start returns the error
 		c.lasting = true
 	}
-	return Start(cmd)
+	return start(cmd, true)
 }
 
 // An Attempt is what watching needs to know of one.

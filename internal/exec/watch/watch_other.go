@@ -12,6 +12,9 @@ var errUnsupported = errors.New("only Linux on x86-64 and ARM64 can watch a proc
 // Install fails here.
 func Install() (listener int, err error) { return -1, errUnsupported }
 
+// FileInMemory fails here.
+func FileInMemory([]byte) (path string, err error) { return "", errUnsupported }
+
 // A Listener cannot be had here.
 type Listener struct{}
 
