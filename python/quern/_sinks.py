@@ -6,7 +6,7 @@ import marshal
 import operator
 import struct
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -157,11 +157,12 @@ class Collected(Sink):
         self.size = 0
 
 
-def as_pair(record: object) -> Sequence[Any]:
+def as_pair(record: object) -> tuple[Any, Any]:
     """Checks that a record is a pair. Plain unpacking would accept a str of two letters too."""
-    if not isinstance(record, (tuple, list)) or len(record) != 2:
-        raise TypeError(f"this step takes pairs of a key and a value, not {repr(record)[:100]}")
-    return record
+    match record:
+        case key, value:
+            return key, value
+    raise TypeError(f"this step takes pairs of a key and a value, not {repr(record)[:100]}")
 
 
 class Pairs(Sink):

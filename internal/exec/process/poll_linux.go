@@ -23,13 +23,15 @@ func PollBriefly(waits []unix.PollFd, most time.Duration) (ready bool, err error
 	}
 }
 
-// AwaitBriefly is PollBriefly for one pipe. Any error is left for the read that follows to find.
-func AwaitBriefly(pipe *os.File) {
-	raw, err := pipe.SyscallConn()
-	if err != nil {
-		return
+// AwaitBriefly is PollBriefly until one of some pipes can be read. Any error is left for the read that follows to find.
+func AwaitBriefly(pipes ...*os.File) {
+	var waits []unix.PollFd
+	for _, pipe := range pipes {
+		if raw, err := pipe.SyscallConn(); err == nil { // if it is closed meanwhile, the wait only ends early or late
+			_ = raw.Control(func(fd uintptr) { waits = append(waits, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}) })
+		}
 	}
-	_ = raw.Control(func(fd uintptr) {
-		_, _ = PollBriefly([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 50*time.Millisecond)
-	})
+	if len(waits) == len(pipes) {
+		_, _ = PollBriefly(waits, 50*time.Millisecond)
+	}
 }

@@ -16,7 +16,7 @@ func DieWithParent(attributes *syscall.SysProcAttr) *syscall.SysProcAttr { retur
 func Pipe() (r, w *os.File, err error) { return os.Pipe() }
 
 // AwaitBriefly only saves time on Linux.
-func AwaitBriefly(*os.File) {}
+func AwaitBriefly(...*os.File) {}
 
 // Wait is cmd.Wait.
 func Wait(cmd *exec.Cmd) error { return cmd.Wait() }

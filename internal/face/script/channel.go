@@ -80,6 +80,8 @@ type channel struct {
 	reader  *bufio.Reader
 	writer  *bufio.Writer
 	buffer  []byte
+	// awaited has in, and any other pipe that the script may fill before it answers.
+	awaited []*os.File
 }
 
 // A sharedFile is in memory, and both sides map it.
@@ -93,7 +95,7 @@ var errGone = errors.New("the interpreter has gone")
 
 func newChannel(in, out *os.File, shared *sharedFile) *channel {
 	reader, writer := bufio.NewReaderSize(in, 64<<10), bufio.NewWriterSize(out, 32<<10)
-	return &channel{in: in, out: out, shared: shared, reader: reader, writer: writer}
+	return &channel{in: in, out: out, shared: shared, reader: reader, writer: writer, awaited: []*os.File{in}}
 }
 
 func (c *channel) send(k kind, parts ...[]byte) error {
@@ -133,7 +135,7 @@ func sendJSON[T any](c *channel, k kind, message T) error {
 // receive returns the next frame. Its payload is valid until the next call of receive or send.
 func (c *channel) receive() (kind, []byte, error) {
 	if c.reader.Buffered() == 0 {
-		process.AwaitBriefly(c.in)
+		process.AwaitBriefly(c.awaited...)
 	}
 	var header [5]byte
 	if _, err := io.ReadFull(c.reader, header[:]); err != nil {

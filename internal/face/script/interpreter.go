@@ -102,6 +102,7 @@ func startInterpreter(program string, args []string) (p *interpreter, err error)
 		return nil, errors.Join(err, in.Close(), theirOut.Close(), theirIn.Close(), out.Close())
 	}
 	p = &interpreter{channel: newChannel(in, out, openSharedFile()), exited: make(chan struct{}), printed: printed}
+	p.awaited = append(p.awaited, printed.pipe)
 	cmd := exec.Command(program, args...)
 	cmd.ExtraFiles = []*os.File{theirIn, theirOut}
 	descriptors := "3,4"
