@@ -295,7 +295,7 @@ var computed = []dependency{
 		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
 	},
 	{
-		name: "package that an interpreter misses without telling", mapper: "v/bin/python3 -I m.py", blamed: "quick.py is new",
+		name: "package that an interpreter does not report", mapper: "v/bin/python3 -I m.py", blamed: "quick.py is new",
 		files: loadsByInput, setUp: installPkg, unrelated: "mkdir days; touch days/a.csv",
 		change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
 	},
@@ -308,14 +308,36 @@ var computed = []dependency{
 		setUp: installPkg, unrelated: ":", change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
 	},
 	{
-		name: "version of a package that the input names", mapper: "v/bin/python3 m.py", blamed: "Qui_ck-1.dist-info is new",
+		name: "version of a package that the input names", mapper: "v/bin/python3 m.py", blamed: "Qui.ck-1.dist-info is new",
 		files: map[string]string{
 			"m.py": "import pkg\n",
 			"pkg.py": "from importlib.metadata import version\ntry: print(version(input().replace('line', 'QUI-CK')))\n" +
 				"except ImportError: print('old')\n",
 		},
 		setUp:  installPkg,
-		change: `cd v/lib/*/site-packages; mkdir Qui_ck-1.dist-info; echo 'Version: new' > Qui_ck-1.dist-info/METADATA`,
+		change: `cd v/lib/*/site-packages; mkdir Qui.ck-1.dist-info; echo 'Version: new' > Qui.ck-1.dist-info/METADATA`,
+	},
+	askedByPackage("hides a namespace", "print(getattr(importlib.import_module(name), 'WORD', 'old'))", "mkdir job/quick", ""),
+	askedByPackage("a finder is asked for", "print('new' if importlib.machinery.PathFinder.find_spec(name) else 'old')",
+		"", ""),
+	askedByPackage("is among all modules", "print('new' if name in {m.name for m in pkgutil.iter_modules()} else 'old')",
+		"", ":"),
+	{
+		name: "package that is among all packages", mapper: "v/bin/python3 m.py", blamed: "dist-info is new", unrelated: ":",
+		files: map[string]string{
+			"m.py":   "import pkg\n",
+			"pkg.py": "import importlib.metadata as m\nprint(*[d.version for d in m.distributions()] or ['old'])\n",
+		},
+		setUp:  installPkg + "; echo unset PYTHONPATH > profile",
+		change: `cd v/lib/*/site-packages; mkdir extra-1.dist-info; echo 'Version: new' > extra-1.dist-info/METADATA`,
+	},
+	{
+		name: "module that a child is to run", mapper: "v/bin/python3 m.py", blamed: "quick.py is new",
+		files: map[string]string{
+			"m.py": "import subprocess, sys\nname = input().replace('line', 'QUICK').lower()\n" +
+				"if subprocess.run([sys.executable, '-m', name]).returncode: print('old')\n", "pkg.py": "",
+		},
+		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
 	},
 	{
 		name: "namespace package that is named in a string", mapper: "v/bin/python3 m.py", blamed: "acme is new",
@@ -407,6 +429,19 @@ var loadsByInput = map[string]string{
 	"m.py": "import pkg\npkg.load(input().replace('line', 'QUICK').lower())\n", "pkg.py": "def load(name):\n" + tryImport,
 }
 
+// askedByPackage has an installed package run a line, in which name is that of the module quick.
+func askedByPackage(what, line, setUp, unrelated string) dependency {
+	return dependency{
+		name: "module that " + what, mapper: "cat | timeout 60 env A=1 v/bin/python3 job/m.py",
+		blamed: "quick.py is new", unrelated: unrelated,
+		files: map[string]string{
+			"job/m.py": "import pkg\n",
+			"pkg.py":   "import importlib.machinery, pkgutil\nname = input().replace('line', 'QUICK').lower()\n" + line + "\n",
+		},
+		setUp: installPkg + "; " + setUp, change: `cd v/lib/*/site-packages; echo "WORD = 'new'" > quick.py`,
+	}
+}
+
 // tryImport is the body of a block in which name is set.
 const tryImport = "    try: __import__(name)\n    except ImportError: print('old')\n"
 
@@ -414,11 +449,15 @@ func TestPythonFindsItsPathAsItWouldUnwatched(t *testing.T) {
 	t.Parallel()
 	doctest.Need(t, "bash", "python3")
 	f := newFolder(t)
-	f.write("m.py", "import os, sys\nprint(os.environ.get('PYTHONPATH'), sys.path, getattr(sys, 'word', ''), "+
+	f.write("wrap.sh", "#!/bin/sh\necho ${PYTHONPATH:-none}\nexec \"$@\"\n")
+	f.write("m.py", "#!/usr/bin/env python3\nimport os, sys\nprint(os.environ.get('PYTHONPATH'), sys.path, getattr(sys, 'word', ''), "+
 		"sys.modules.get('sitecustomize'))\n")
 	f.write("lib/sitecustomize.py", "import sys\nsys.word = 'customized'\n")
 	for _, setting := range []string{"unset PYTHONPATH", "export PYTHONPATH=other::lib"} {
-		for _, mapper := range []string{"python3 m.py", "echo ${PYTHONPATH:-none}; python3 m.py"} {
+		for _, mapper := range []string{
+			"A=1 ./m.py; ./wrap.sh true; echo \"$(python3 m.py) é\" | cat; python3 -S m.py; ./wrap.sh python3 m.py",
+			"echo ${PYTHONPATH:-none}; python3 m.py",
+		} {
 			got := f.sh(setting+`; echo line | quern run -q --map "$1" -`, mapper)
 			want := f.sh(setting + "; " + mapper)
 			if got != want || strings.Contains(setting, "lib") != strings.Contains(got, "customized") {

@@ -46,8 +46,8 @@ const (
 	Product // a file of an item's, known by its bytes
 	Log     // a file that an item appended to, known by its size and time
 
-	// MissedImport has no path. It has the name of a module that Python did not find, or none if that could be any.
-	MissedImport
+	// Import has no path. Its one name says what Python looked for on its path.
+	Import
 )
 
 // IsOutput is true of the kinds that a task wrote.

@@ -34,7 +34,7 @@ func IsLocal(read *plan.Read) bool {
 // InJobFolder is false of a read that depends on the machine. Times and owners do, since a node's copies have others.
 func InJobFolder(read *plan.Read) bool {
 	switch read.Kind {
-	case plan.Environment, plan.MissedImport, plan.Command, plan.Status, plan.Attributes:
+	case plan.Environment, plan.Import, plan.Command, plan.Status, plan.Attributes:
 		return false
 	}
 	return !filepath.IsAbs(read.Path)

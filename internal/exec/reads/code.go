@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/quern-mr/quern/internal/control/plan"
 	"github.com/quern-mr/quern/internal/exec/lazy"
@@ -56,14 +57,12 @@ type taskCode struct {
 	searched map[string]bool
 	// listedEntryPoints is true if it asked the installed packages for their plugins.
 	listedEntryPoints bool
-	// missed has the names, in lower case, that Python told of. missedAny is true if some interpreter did not tell.
-	missed    map[string]bool
-	missedAny bool
+	reports           reports
 }
 
 func (c *Checker) codeOf(reads *plan.Reads, source Source) taskCode {
 	code := taskCode{codeCache: c.code, rules: &c.rules, source: source}
-	code.searched, code.missed = map[string]bool{}, map[string]bool{}
+	code.searched, code.reports = map[string]bool{}, reports{}
 	for _, read := range plan.Distinct(reads) {
 		code.listedEntryPoints = code.listedEntryPoints || filepath.Base(read.Path) == entryPoints
 		switch {
@@ -71,10 +70,8 @@ func (c *Checker) codeOf(reads *plan.Reads, source Source) taskCode {
 			code.files = append(code.files, read)
 		case read.Kind == plan.Modules || read.Kind == plan.Search:
 			code.searched[read.Path] = true
-		case read.Kind == plan.MissedImport && len(read.Names) > 0:
-			code.missed[read.Names[0]] = true
-		case read.Kind == plan.MissedImport:
-			code.missedAny = true
+		case read.Kind == plan.Import:
+			code.reports[strings.Join(read.Names, "")] = true
 		}
 	}
 	return code

@@ -59,7 +59,7 @@ func (m *Machine) Again(was *plan.Read) *plan.Read {
 	switch was.Kind {
 	case plan.Environment:
 		return environment()
-	case plan.MissedImport: // the folders that were searched show whether it has come
+	case plan.Import: // the folders that were searched show what has come
 		return was
 	case plan.Listing, plan.Modules, plan.Search:
 		return m.list(was.Kind, was.Path, func(string) bool { return true })

@@ -15,8 +15,8 @@ import (
 )
 
 // This file says which new names in a folder could have changed the outcome of Python's searches there. Besides the
-// names that Python has told of, it reads the task's code, which also covers listings of plugins and an interpreter
-// that told none.
+// names that Python has reported, it reads the task's code, which covers what an interpreter imports before it
+// begins to report, and one that never does.
 
 // mayImport is true if Python may have looked for what is now at a path.
 func (t taskCode) mayImport(path string) bool {
@@ -27,7 +27,7 @@ func (t taskCode) mayImport(path string) bool {
 		return isPackagesFolder(filepath.Dir(absolute))
 	case info != nil && !info.IsDir() && name == entry: // a file with no ending
 		return false
-	case t.missed[strings.ToLower(name)], t.listedEntryPoints && stat(filepath.Join(absolute, entryPoints)) != nil:
+	case t.reports.ask(absolute), t.listedEntryPoints && stat(filepath.Join(absolute, entryPoints)) != nil:
 		return true
 	}
 	var inTexts tried
@@ -37,7 +37,7 @@ func (t taskCode) mayImport(path string) bool {
 	imports := func(file *plan.Read) bool { return t.triedFor(file).has(name, absolute) }
 	return inTexts.has(name, absolute) || slices.ContainsFunc(t.files, imports) ||
 		t.has("import "+path, func(code []byte) bool { return !isCompiled(code) && mayComputeName(code, path) }) ||
-		t.missedAny && slices.ContainsFunc(t.files, t.triesAnyName) && holdsModules(absolute)
+		t.reports[unreported] && slices.ContainsFunc(t.files, t.triesAnyName) && (isMetadata(entry) || holdsModules(absolute))
 }
 
 // importsWhatDataNames matches those of Python's own modules that take the names of modules from what they read.
@@ -78,7 +78,7 @@ const entryPoints = "entry_points.txt"
 // moduleName returns the name by which code would ask for an entry of a folder, or nothing if none would.
 func moduleName(entry string) string {
 	switch name, ending, _ := strings.Cut(entry, "."); {
-	case strings.HasSuffix(entry, ".dist-info") || strings.HasSuffix(entry, ".egg-info"):
+	case isMetadata(entry):
 		project, _, _ := strings.Cut(name, "-") // the version follows
 		return project
 	case ending == "" || ending == "py" || ending == "pyc" || strings.HasSuffix(entry, ".so") ||
@@ -86,6 +86,10 @@ func moduleName(entry string) string {
 		return name
 	}
 	return ""
+}
+
+func isMetadata(entry string) bool {
+	return strings.HasSuffix(entry, ".dist-info") || strings.HasSuffix(entry, ".egg-info")
 }
 
 // modulesAmong returns, in order, those names of a listing that Python could have use for.

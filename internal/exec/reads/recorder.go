@@ -81,7 +81,7 @@ func (r *recorder) Trouble(kind watch.Trouble, cause string) {
 func (r *recorder) Access(a watch.Access) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.tooMany() && r.noteNames(a) {
+	if !r.tooMany() && r.noteReport(a) {
 		return
 	}
 	path := r.clean(a.Path)
@@ -257,7 +257,7 @@ func (r *recorder) end(lasting bool) (f finding) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.searches.settle()
-	r.settleNames()
+	r.settleReports()
 	r.settleWrites()
 	f = finding{Uses: r.uses, Hindrance: r.hindrance, RingRefused: r.ringRefused, Interrupted: r.interrupted}
 	f.Blind, f.Spoiled, f.Continues = r.blind, r.interrupted && lasting, r.reported > 0

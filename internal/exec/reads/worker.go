@@ -35,6 +35,8 @@ type client struct {
 	interrupted map[int]bool
 	// started is true once the current attempt has started a watched process.
 	started bool
+	// texts has the shell's texts that have been run, each as askForReports changes it.
+	texts map[string]string
 }
 
 // thisWorker returns nil if the process is not watched.
@@ -73,7 +75,8 @@ func startAgain() error {
 }
 
 func connect(onlyChildren bool) (c *client, err error) {
-	c = &client{onFiltered: func(f func()) { f() }, lasting: !onlyChildren, interrupted: map[int]bool{}}
+	c = &client{onFiltered: func(f func()) { f() }, lasting: !onlyChildren}
+	c.interrupted, c.texts = map[int]bool{}, map[string]string{}
 	if onlyChildren {
 		c.onFiltered = newThread()
 		c.onFiltered(func() { _, err = watch.HandOver(socketDescriptor) })
@@ -106,18 +109,15 @@ func Watched() bool {
 }
 
 // Start starts a process with the user's code, which ends with the attempt.
-func Start(cmd *exec.Cmd) error { return start(cmd, runsPython(cmd)) }
-
-func start(cmd *exec.Cmd, isPython bool) error {
+func Start(cmd *exec.Cmd) error {
 	c, err := thisWorker()
 	switch {
 	case err != nil:
 		return fmt.Errorf("watch what is read: %w", err)
 	case c == nil || c.paused:
 		return cmd.Start()
-	case isPython:
-		askForNames(cmd)
 	}
+	c.askForReports(cmd)
 	c.started = true
 	c.onFiltered(func() { err = cmd.Start() })
 	return err
@@ -128,7 +128,7 @@ func StartLasting(cmd *exec.Cmd) error {
 	if c, _ := thisWorker(); c != nil { // Start returns the error
 		c.lasting = true
 	}
-	return start(cmd, true)
+	return Start(cmd)
 }
 
 // An Attempt is what watching needs to know of one.
