@@ -93,11 +93,11 @@ func (w *textWriter) endStripe() bool {
 	if !d.open || len(d.keys) == 0 {
 		return true
 	}
-	// Duplicates among documents would pass for a small set of values, and keep each chunk's dictionary open until
-	// it is full.
+	// Duplicates among documents would pass for a small set of values, and keep each chunk's dictionary open until it is
+	// full. A set that fits has more repeats than this by the time that half of its room is used.
 	const document = 512
-	entry := d.size() / len(d.keys)
-	areDocuments := d.lastGaveUp && entry > document && d.values < 2*len(d.keys)
+	entry, isDue := d.size()/len(d.keys), d.lastGaveUp || d.size() > dictionaryBytes/2
+	areDocuments := isDue && entry > document && 3*d.values < 4*len(d.keys)
 	return !areDocuments && !d.outgrows(dictionaryBytes/entry)
 }
 

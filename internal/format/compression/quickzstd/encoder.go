@@ -1,7 +1,7 @@
 // Package quickzstd writes Zstandard frames (RFC 8878) of data that is whole in memory, as a page of Parquet is.
 //
 // The library's fastest level spends most of its time on branches that a processor cannot predict, and does not
-// compress floats. This encoder looks up every position without a branch. On prose it is twice as fast, and its output
+// compress floats. This encoder looks up every position without a branch. On prose it is much faster, and its output
 // is smaller. The output is the same on every machine.
 package quickzstd
 

@@ -12,9 +12,9 @@ const (
 	tableLog = 16
 	tagBits  = 32 - segmentLog
 	tagShift = 32 - tableLog - tagBits
-	// A src of more than largePage gets half the table, since both must share the processor's cache. That takes a sixth
-	// off the time for prose, and adds 3% to its size.
-	largePage = 512 << 10
+	// A src of more than largePage gets only largeSlots, since both must share the processor's cache. That takes a tenth
+	// off the time for prose, and adds 2% to its size.
+	largePage, largeSlots = 512 << 10, 44 << 10
 	// A span is the positions that are looked up together, and a stretch those of them that have their bits in one word.
 	span, stretch = 256, 64
 	// margin is how far past a span there must be bytes, for loads of several at once.
@@ -33,8 +33,8 @@ type matcher struct {
 	src []byte
 	// table has the latest position of each hash, above a tag with more bits of that hash. A small src uses only a part of
 	// it, so that there is less to clear.
-	table     *[1 << tableLog]uint32
-	slotShift uint32
+	table *[1 << tableLog]uint32
+	slots uint16
 
 	candidates
 
@@ -49,12 +49,10 @@ func (m *matcher) restart(src []byte) {
 		m.table, m.literals = new([1 << tableLog]uint32), make([]byte, 0, blockSize+margin)
 		m.sequences = make([]sequence, 0, blockSize/shortestMatch)
 	}
-	log := min(bits.Len(uint(len(src))), tableLog)
-	if len(src) > largePage {
-		log--
+	if m.src, m.slots = src, uint16(min(2*len(src), len(m.table)-1)); len(src) > largePage {
+		m.slots = largeSlots
 	}
-	clear(m.table[:1<<log])
-	m.src, m.slotShift = src, uint32(32-log)
+	clear(m.table[:m.slots])
 }
 
 func load(src []byte, at int) uint64 { return binary.LittleEndian.Uint64(src[at : at+8 : at+8]) }
@@ -71,14 +69,14 @@ type candidates struct {
 
 // lookUpPlain enters the positions of a span in the table, and finds its candidates.
 func (m *matcher) lookUpPlain(at int) {
-	table, slotShift, position := m.table[:], m.slotShift&31, uint32(at)<<tagBits
+	table, slots, position := m.table[:], uint32(m.slots), uint32(at)<<tagBits
 	for s := range m.found {
 		here, out := (*[stretch + 8]byte)(m.src[at+s*stretch:]), (*[stretch]uint32)(m.distances[s*stretch:])
 		var found uint64
 		for i := range stretch {
 			word := binary.LittleEndian.Uint64(here[i:])
 			hash := uint32(word)*firstFactor + uint32(word>>(8*(shortestMatch-4)))*lastFactor
-			slot, entry := uint16(hash>>slotShift), position|hash>>tagShift&(1<<tagBits-1)
+			slot, entry := uint16(hash>>tableLog*slots>>tableLog), position|hash>>tagShift&(1<<tagBits-1)
 			distance := entry - table[slot]
 			table[slot], out[i], position = entry, distance, position+1<<tagBits
 			_, sameTag := bits.Sub64(uint64(distance<<segmentLog), 1, 0)

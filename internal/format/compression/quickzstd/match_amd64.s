@@ -22,6 +22,34 @@ GLOBL counting<>(SB), RODATA|NOPTR, $8
 #define SLOTS 0
 #define ENTRIES (4*const_span)
 
+// HASH fills the frame for eight positions.
+#define HASH(offset) \
+	VBROADCASTI128 offset(SI)(CX*1), Y0                \
+	VPSHUFB        Y7, Y0, Y1                          \
+	VPSHUFB        Y6, Y0, Y0                          \
+	VPMULLD        Y8, Y0, Y0                          \
+	VPMULLD        Y9, Y1, Y1                          \
+	VPADDD         Y1, Y0, Y0                          \
+	VPSRLD         $const_tableLog, Y0, Y1             \
+	VPMULHUW       Y13, Y1, Y1                         \
+	VMOVDQU        Y1, (SLOTS+4*offset)(SP)(CX*4)      \
+	VPSRLD         $const_tagShift, Y0, Y0             \
+	VPAND          Y10, Y0, Y0                         \
+	VPOR           Y12, Y0, Y0                         \
+	VMOVDQU        Y0, (ENTRIES+4*offset)(SP)(CX*4)    \
+	VPADDD         Y11, Y12, Y12
+
+// COMPARE turns eight old entries into distances, and rotates a bit for each whose tag agrees into BX.
+#define COMPARE(eighth) \
+	VMOVDQU   (32*eighth)(R9), Y0     \
+	VPSUBD    (32*eighth)(DX), Y0, Y0 \
+	VMOVDQU   Y0, (32*eighth)(DX)     \
+	VPAND     Y10, Y0, Y0             \
+	VPCMPEQD  Y2, Y0, Y0              \
+	VMOVMSKPS Y0, AX                  \
+	MOVB      AL, BL                  \
+	RORQ      $8, BX
+
 // EXCHANGE puts an entry in the table, and the one that was there in distances.
 #define EXCHANGE(offset) \
 	MOVL (SLOTS+offset)(SP)(CX*1), AX   \
@@ -38,7 +66,8 @@ GLOBL counting<>(SB), RODATA|NOPTR, $8
 	MOVL       (DX)(AX*4), R8     \
 	SHRL       $const_tagBits, R8 \
 	SUBQ       R8, AX             \
-	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 -8(SI)(AX*1)       \
+	PREFETCHT0 15(SI)(AX*1)
 
 // func lookUpAVX2(m *matcher, here *[288]byte, position uint32)
 TEXT ·lookUpAVX2(SB), 0, $2048-20
@@ -61,28 +90,21 @@ TEXT ·lookUpAVX2(SB), 0, $2048-20
 	VPMOVZXBD    counting<>(SB), Y0
 	VPSLLD       $const_tagBits, Y0, Y0
 	VPADDD       Y0, Y12, Y12
-	VMOVD        matcher_slotShift(R10), X13
+	MOVWLZX      matcher_slots(R10), AX
+	VMOVD        AX, X13
+	VPBROADCASTD X13, Y13
 	XORL         CX, CX
 
 hash:
-	PREFETCHT0     (2*const_span)(SI)(CX*1)
-	VBROADCASTI128 (SI)(CX*1), Y0
-	VPSHUFB        Y7, Y0, Y1
-	VPSHUFB        Y6, Y0, Y0
-	VPMULLD        Y8, Y0, Y0
-	VPMULLD        Y9, Y1, Y1
-	VPADDD         Y1, Y0, Y0
-	VPSRLD         X13, Y0, Y1
-	VMOVDQU        Y1, SLOTS(SP)(CX*4)
-	VPSRLD         $const_tagShift, Y0, Y0
-	VPAND          Y10, Y0, Y0
-	VPOR           Y12, Y0, Y0
-	VMOVDQU        Y0, ENTRIES(SP)(CX*4)
-	VPADDD         Y11, Y12, Y12
-	ADDL           $8, CX
-	CMPL           CX, $const_span
-	JB             hash
-	XORL           CX, CX
+	PREFETCHT0 (2*const_span)(SI)(CX*1)
+	HASH(0)
+	HASH(8)
+	HASH(16)
+	HASH(24)
+	ADDL       $32, CX
+	CMPL       CX, $const_span
+	JB         hash
+	XORL       CX, CX
 
 exchange:
 	EXCHANGE(0)
@@ -100,27 +122,21 @@ exchange:
 	XORL  R11, R11 // the number of the stretch
 
 stretch:
-	XORL CX, CX
-	XORL BX, BX
-
-compare:
-	VMOVDQU   (R9)(CX*4), Y0
-	VPSUBD    (DX)(CX*4), Y0, Y0
-	VMOVDQU   Y0, (DX)(CX*4)
-	VPAND     Y10, Y0, Y0
-	VPCMPEQD  Y2, Y0, Y0
-	VMOVMSKPS Y0, AX
-	SHLQ      CX, AX
-	ORQ       AX, BX
-	ADDL      $8, CX
-	CMPL      CX, $const_stretch
-	JB        compare
-
+	COMPARE(0)
+	COMPARE(1)
+	COMPARE(2)
+	COMPARE(3)
+	COMPARE(4)
+	COMPARE(5)
+	COMPARE(6)
+	COMPARE(7)
 	MOVQ BX, (matcher_candidates+candidates_found)(R10)(R11*8)
 
-	// Most matches start where a run of candidates does, and few stretches have more than six such runs.
+	// Most matches start where a run of candidates does, and few stretches have more than eight such runs.
 	LEAQ  (BX)(BX*1), AX
 	ANDNQ BX, AX, BX
+	FETCH
+	FETCH
 	FETCH
 	FETCH
 	FETCH
@@ -136,13 +152,6 @@ compare:
 	JB   stretch
 	VZEROUPPER
 	RET
-
-// DIFFERING sets a bit of AX for each of the 32 bytes that differ between two addresses.
-#define DIFFERING(a, b) \
-	VMOVDQU   a, Y0     \
-	VPCMPEQB  b, Y0, Y0 \
-	VPMOVMSKB Y0, AX    \
-	XORL      $-1, AX
 
 // In chooseAVX2, positions are addresses.
 #define FIRST SI    // of the stretch
@@ -206,8 +215,14 @@ candidate:
 	SHRL   $const_tagBits, DISTANCE
 	MOVQ   START, OTHER
 	SUBQ   DISTANCE, OTHER
-	DIFFERING((START), (OTHER))
-	JZ     long
+
+	// Most matches are short, and a wider load would often wait for a second line of the cache.
+	VMOVDQU   (START), X0
+	VPCMPEQB  (OTHER), X0, X0
+	VPMOVMSKB X0, AX
+	XORL      $0xffff, AX
+	JZ        long
+
 	TZCNTL AX, AX
 	LEAQ   (START)(AX*1), END
 	CMPL   AX, $const_shortestMatch
@@ -292,19 +307,22 @@ more:
 	JMP     copied
 
 long:
-	MOVQ START, END
+	LEAQ (16-32)(START), END
 	MOVQ DISTANCE, CX
 	NEGQ CX
 
 longer:
-	ADDQ   $32, END
-	CMPQ   END, HIGH
-	JA     tail
-	DIFFERING((END), (END)(CX*1))
-	JZ     longer
-	TZCNTL AX, AX
-	ADDQ   AX, END
-	JMP    matched
+	ADDQ      $32, END
+	CMPQ      END, HIGH
+	JA        tail
+	VMOVDQU   (END), Y0
+	VPCMPEQB  (END)(CX*1), Y0, Y0
+	VPMOVMSKB Y0, AX
+	XORL      $-1, AX
+	JZ        longer
+	TZCNTL    AX, AX
+	ADDQ      AX, END
+	JMP       matched
 
 tail:
 	LEAQ -32(END), AX
