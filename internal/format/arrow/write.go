@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/quern-mr/quern/internal/column"
 	"github.com/quern-mr/quern/internal/column/schema"
@@ -210,6 +211,9 @@ func (a *array) add(v *column.Vector, from, to int) *column.RowError {
 func (a *array) addTexts(v *column.Vector, from, to int) *column.RowError {
 	if a.width == 0 {
 		for _, text := range v.Texts[from:to] {
+			if len(text) > cap(a.data)-len(a.data) { // append's smaller steps would copy a large batch five times
+				a.data = slices.Grow(a.data, len(text)+min(len(a.data), 16<<20))
+			}
 			a.data = append(a.data, text...)
 			a.offsets = binary.LittleEndian.AppendUint32(a.offsets, uint32(len(a.data)))
 		}

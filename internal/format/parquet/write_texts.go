@@ -12,13 +12,17 @@ import (
 // maxMapped is the largest input dictionary for which it pays to cache each entry's number in the output dictionary.
 const maxMapped = 1 << 18
 
+// levelsRoom is enough for the levels of a page without nulls, which can then go in front of its values.
+const levelsRoom = 16
+
 // A textWriter is the valueWriter for what is stored as bytes. It numbers them as they come, which spares a copy.
 type textWriter struct {
 	leaf       *node
 	order      order
 	dictionary *dictionary
 
-	// The unfinished page has indexes while the dictionary is open, and plain values otherwise.
+	// The unfinished page has indexes while the dictionary is open, and plain values otherwise. Unless plain is empty, it
+	// starts with levelsRoom.
 	indexes []uint32
 	plain   []byte
 
@@ -30,12 +34,17 @@ type textWriter struct {
 	used         []bool // by number
 }
 
-func (w *textWriter) size() int { return 4*len(w.indexes) + len(w.plain) }
+func (w *textWriter) size() int { return 4*len(w.indexes) + len(w.values()) }
+
+func (w *textWriter) values() []byte { return w.plain[min(len(w.plain), levelsRoom):] }
+
+// opened returns plain, ready for values.
+func (w *textWriter) opened() []byte { return column.Resize(w.plain, max(len(w.plain), levelsRoom)) }
 
 func (w *textWriter) add(v *column.Vector, rows []uint32) {
 	texts := v.Texts
 	if !w.dictionary.open {
-		plain := w.plain
+		plain := w.opened()
 		for _, row := range rows {
 			if v.Dictionary != nil {
 				texts, row = v.Dictionary.Texts, v.Indexes[row]
@@ -113,6 +122,7 @@ func (w *textWriter) leaveDictionary() {
 	if saved > 0 {
 		return
 	}
+	w.plain = w.opened()
 	for _, number := range w.indexes {
 		w.plain = w.appendPlain(withRoom(w.plain, 4+len(d.text(number))), d.text(number))
 	}
@@ -122,7 +132,7 @@ func (w *textWriter) leaveDictionary() {
 func (w *textWriter) encode(dst []byte, s *statistics) ([]byte, format.Encoding) {
 	bounds := textBounds{order: w.order}
 	if len(w.indexes) == 0 {
-		for rest := unsafecast.String(w.plain); rest != "" && w.order != unordered; {
+		for rest := unsafecast.String(w.values()); rest != "" && w.order != unordered; {
 			size := w.leaf.width
 			if size == 0 {
 				size, rest = int(binary.LittleEndian.Uint32(unsafecast.Bytes(rest))), rest[4:]
@@ -131,8 +141,7 @@ func (w *textWriter) encode(dst []byte, s *statistics) ([]byte, format.Encoding)
 			rest = rest[size:]
 		}
 		bounds.store(s)
-		dst, w.plain = append(dst, w.plain...), emptied(w.plain)
-		return dst, format.Plain
+		return w.takeValues(dst), format.Plain
 	}
 	w.used = column.Resize(w.used, len(w.dictionary.keys))
 	clear(w.used)
@@ -150,6 +159,18 @@ func (w *textWriter) encode(dst []byte, s *statistics) ([]byte, format.Encoding)
 	bounds.store(s)
 	dst, w.indexes = w.dictionary.appendIndexes(dst, w.indexes), emptied(w.indexes)
 	return dst, format.RLEDictionary
+}
+
+// takeValues appends the plain values to the levels. For a full page it trades buffers with the caller, and copies only
+// the levels.
+func (w *textWriter) takeValues(levels []byte) (page []byte) {
+	if start := levelsRoom - len(levels); start >= 0 && len(w.plain) >= pageBytes {
+		copy(w.plain[start:], levels)
+		page, w.plain = w.plain[start:], levels[:0]
+		return page
+	}
+	page, w.plain = append(levels, w.values()...), emptied(w.plain)
+	return page
 }
 
 func (w *textWriter) appendDictionary(dst []byte) []byte {
