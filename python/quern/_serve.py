@@ -39,7 +39,7 @@ class Server:
         }
         self.job = Job([], None, Round(0, "", {}))
         # These are read after serve has returned.
-        self.got_request = False
+        self.got_request = self.succeeded = False
         self.counters: dict[str, int] = {}
         self.raised: BaseException | None = None
 
@@ -77,7 +77,7 @@ class Server:
             elif kind == b"K":
                 self.collect(payload)
             else:
-                self.counters = json.loads(payload) or {}
+                self.counters, self.succeeded = json.loads(payload) or {}, True
             channel.send_json(b"d", {"counters": task.counters if task else {}})
         except (EngineGone, KeyboardInterrupt):
             raise
