@@ -169,8 +169,9 @@ func (w *textWriter) takeValues(levels []byte) (page []byte) {
 		page, w.plain = w.plain[start:], levels[:0]
 		return page
 	}
-	page, w.plain = append(levels, w.values()...), emptied(w.plain)
-	return page
+	values := w.values()
+	w.plain = emptied(w.plain)
+	return append(levels, values...)
 }
 
 func (w *textWriter) appendDictionary(dst []byte) []byte {
