@@ -60,14 +60,14 @@ func (c *client) askForReports(cmd *exec.Cmd) {
 	if err != nil { // they will report nothing
 		return
 	}
-	if startsPython(append([]string{cmd.Path}, cmd.Args[1:]...)) {
-		cmd.Env = withFirstOnPath(cmd.Environ(), archive)
-	} else if at := slices.Index(cmd.Args, "-c") + 1; shellName().MatchString(cmd.Path) && 0 < at && at < len(cmd.Args) {
+	if at := slices.Index(cmd.Args, "-c") + 1; shellName().MatchString(cmd.Path) && 0 < at && at < len(cmd.Args) {
 		text := cmd.Args[at]
 		if c.texts[text] == "" {
 			c.texts[text] = beforeEachPython(text, "PYTHONPATH="+archive+"${PYTHONPATH:+:$PYTHONPATH} ")
 		}
 		cmd.Args = slices.Replace(slices.Clone(cmd.Args), at, at+1, c.texts[text])
+	} else if startsPython(append([]string{cmd.Path}, cmd.Args[1:]...)) {
+		cmd.Env = withFirstOnPath(cmd.Environ(), archive)
 	}
 }
 
