@@ -331,14 +331,8 @@ var computed = []dependency{
 		setUp:  installPkg + "; echo unset PYTHONPATH > profile",
 		change: `cd v/lib/*/site-packages; mkdir extra-1.dist-info; echo 'Version: new' > extra-1.dist-info/METADATA`,
 	},
-	{
-		name: "module that a child is to run", mapper: "v/bin/python3 m.py", blamed: "quick.py is new",
-		files: map[string]string{
-			"m.py": "import subprocess, sys\nname = input().replace('line', 'QUICK').lower()\n" +
-				"if subprocess.run([sys.executable, '-m', name]).returncode: print('old')\n", "pkg.py": "",
-		},
-		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
-	},
+	runByChild("apart", "'-m', name"),
+	runByChild("in one word", "'-Bm' + name"),
 	{
 		name: "namespace package that is named in a string", mapper: "v/bin/python3 m.py", blamed: "acme is new",
 		files: map[string]string{
@@ -439,6 +433,18 @@ func askedByPackage(what, line, setUp, unrelated string) dependency {
 			"pkg.py":   "import importlib.machinery, pkgutil\nname = input().replace('line', 'QUICK').lower()\n" + line + "\n",
 		},
 		setUp: installPkg + "; " + setUp, change: `cd v/lib/*/site-packages; echo "WORD = 'new'" > quick.py`,
+	}
+}
+
+// runByChild starts another interpreter with some arguments, in which name is that of the module quick.
+func runByChild(how, arguments string) dependency {
+	return dependency{
+		name: "module that a child is to run, " + how, mapper: "v/bin/python3 m.py", blamed: "quick.py is new",
+		files: map[string]string{
+			"m.py": "import subprocess, sys\nname = input().replace('line', 'QUICK').lower()\n" +
+				"if subprocess.run([sys.executable, " + arguments + "]).returncode: print('old')\n", "pkg.py": "",
+		},
+		setUp: installPkg, change: `cd v/lib/*/site-packages; echo "print('new')" > quick.py`,
 	}
 }
 

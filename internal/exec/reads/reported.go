@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/quern-mr/quern/internal/control/plan"
+	"github.com/quern-mr/quern/internal/exec/lazy"
 	"github.com/quern-mr/quern/internal/exec/watch"
 )
 
@@ -59,14 +60,23 @@ func (r *recorder) noteReport(a watch.Access) bool {
 
 // noteArguments notes the modules that an interpreter's command line may name, since that stands in no file.
 func (r *recorder) noteArguments(arguments []string) {
-	for i, argument := range arguments[1:] {
-		if option := arguments[i]; strings.HasPrefix(option, "-") && strings.ContainsAny(option[len(option)-1:], "cm") {
-			for _, name := range word().FindAllString(argument, -1) {
-				r.add(importOf(moduleReport + name))
-			}
+	for i, argument := range arguments {
+		option := codeOption().FindString(argument)
+		if option == "" {
+			continue
+		}
+		value := argument[len(option):]
+		if value == "" && i+1 < len(arguments) {
+			value = arguments[i+1]
+		}
+		for _, name := range word().FindAllString(value, -1) {
+			r.add(importOf(moduleReport + name))
 		}
 	}
 }
+
+// codeOption matches -c or -m, perhaps behind other options. Its value may follow in the same word.
+var codeOption = lazy.Regexp(`^-[a-zA-Z]*?[cm]`)
 
 // settleReports notes whether some interpreter has reported nothing.
 func (r *recorder) settleReports() {
